@@ -1,0 +1,1 @@
+"""Three Bayesian models over PyMC, each answered three ways."""
