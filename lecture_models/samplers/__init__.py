@@ -1,0 +1,1 @@
+"""Every sampling method of the lectures."""
