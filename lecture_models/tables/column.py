@@ -1,0 +1,123 @@
+"""A checked column, and the rows that several columns have in common."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from lecture_models.problem import DataError
+from lecture_models.tables.rows import RowNames
+
+ROWS_NAMED = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Numbers that know which column and rows they came from.
+
+    Attributes
+    ----------
+    name : str
+        The table's own spelling of the name; for an unnamed array, the argument's name.
+    values : numpy.ndarray
+        One native float64 per row, in a copy of its own. NaN is an empty cell.
+    """
+
+    name: str
+    values: np.ndarray
+    rows: RowNames = field(default=RowNames(), repr=False)
+
+    def where(self, i: int) -> str:
+        """Name the row at position `i`, as "row 4 (line 5)" or "row 4"."""
+        return self.rows(i)
+
+    def require(self, ok: np.ndarray, fault: str, remedy: str) -> None:
+        """Refuse the column unless `ok` holds at every cell that is not empty.
+
+        Parameters
+        ----------
+        ok : numpy.ndarray
+            One boolean per row.
+        fault : str
+            The words that follow the value, such as "is negative".
+        remedy : str
+            A sentence that says what to do.
+        """
+        bad = ~(np.asarray(ok, dtype=bool) | np.isnan(self.values))
+        if bad.any():
+            finding = f"{self.values[bad.argmax()]:.12g} {fault}"
+            raise refusal(self.name, self.rows, bad, finding, remedy)
+
+
+def refusal(name: str, rows: RowNames, bad: np.ndarray, finding: str, remedy: str) -> DataError:
+    """The error that gives a finding about the first `bad` row and counts the others."""
+    first, rest = int(bad.argmax()), int(bad.sum()) - 1
+    more = f" (and {_count(rest, 'more row')})" if rest else ""
+    return DataError(f"Column {name!r}, {rows(first)}: {finding}{more}. {remedy}")
+
+
+def complete_rows(
+    required: Sequence[Column], others: Sequence[Column] = ()
+) -> tuple[np.ndarray, tuple[str, ...]]:
+    """Find the rows that can be used.
+
+    Parameters
+    ----------
+    required : sequence of Column
+        A row with an empty cell in any of these is left out.
+    others : sequence of Column
+        Columns that may have empty cells, but must have the same length.
+
+    Returns
+    -------
+    keep : numpy.ndarray
+        True for each complete row.
+    notes : tuple of str
+        What to tell the user about the rows left out; empty if there are none.
+
+    Raises
+    ------
+    DataError
+        If the lengths differ, or no row is left.
+    """
+    first, *rest = *required, *others
+    total = len(first.values)
+    for column in rest:
+        if len(column.values) != total:
+            raise DataError(
+                f"Column {first.name!r} has {_count(total, 'row')} and column {column.name!r} has "
+                f"{len(column.values):,}. Give columns of the same length."
+            )
+    if not total:
+        raise DataError(f"Column {first.name!r} has no rows. Give at least one row of data.")
+    keep = np.ones(total, dtype=bool)
+    for column in required:
+        keep &= ~np.isnan(column.values)
+    if not keep.any():
+        blank = [column for column in required if np.isnan(column.values).all()]
+        gappy = blank or [column for column in required if np.isnan(column.values).any()]
+        raise DataError(
+            f"No row is left: every row has an empty cell in {_names(gappy, ' or ')}. "
+            "Fill in the cells, or choose other columns."
+        )
+    return keep, () if keep.all() else (_note(required, np.flatnonzero(~keep), total),)
+
+
+def _note(required: Sequence[Column], left_out: np.ndarray, total: int) -> str:
+    named = []
+    for i in left_out[:ROWS_NAMED]:
+        empty = [column for column in required if np.isnan(column.values[i])]
+        named.append(f"{empty[0].where(i)} in {_names(empty, ', ')}")
+    if len(left_out) > ROWS_NAMED:
+        named.append(f"and {len(left_out) - ROWS_NAMED:,} more")
+    return f"Left out {len(left_out):,} of {total:,} rows for an empty cell: {'; '.join(named)}."
+
+
+def _names(columns: Sequence[Column], joint: str) -> str:
+    return joint.join(dict.fromkeys(repr(column.name) for column in columns))
+
+
+def _count(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
