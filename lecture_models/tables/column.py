@@ -75,7 +75,7 @@ def complete_rows(
     keep : numpy.ndarray
         True for each complete row.
     notes : tuple of str
-        What to tell the user about the rows left out; empty if there are none.
+        What to tell the user about the rows left out, and about doubtful lines of the file.
 
     Raises
     ------
@@ -102,7 +102,9 @@ def complete_rows(
             f"No row is left: every row has an empty cell in {_names(gappy, ' or ')}. "
             "Fill in the cells, or choose other columns."
         )
-    return keep, () if keep.all() else (_note(required, np.flatnonzero(~keep), total),)
+    notes = [] if keep.all() else [_note(required, np.flatnonzero(~keep), total)]
+    notes += [note for column in (first, *rest) for note in column.rows.notes]
+    return keep, tuple(dict.fromkeys(notes))
 
 
 def _note(required: Sequence[Column], left_out: np.ndarray, total: int) -> str:

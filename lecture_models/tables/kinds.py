@@ -13,12 +13,9 @@ from lecture_models.problem import DataError
 from lecture_models.tables import notation
 from lecture_models.tables.column import Column, refusal
 from lecture_models.tables.lookup import Cells, ColumnLike, find_cells
+from lecture_models.tables.notation import TRUTHS
 
 CHARACTERS_SHOWN = 40
-TRUTHS = {
-    **dict.fromkeys(["1", "true", "t", "yes", "y"], 1.0),
-    **dict.fromkeys(["0", "false", "f", "no", "n"], 0.0),
-}
 SIGNS = {"<=": -1, "<": -1, "≤": -1, ">=": 1, ">": 1, "≥": 1}
 
 

@@ -36,12 +36,15 @@ def find_cells(table: Any, spec: ColumnLike, role: str) -> Cells:
     """The cells that `spec` names in `table`, or that it holds itself."""
     if isinstance(spec, str):
         keys = _keys(table, spec, role)
-        key = keys[match_name(spec, [str(key) for key in keys], "column", f" for {role}")]
+        names = [str(key) for key in keys]
+        if _fold(spec) not in map(_fold, names):
+            _refuse_header_among_rows(table, spec)
+        key = keys[match_name(spec, names, "column", f" for {role}")]
         name, data = str(key), table[key]
     else:
         own_name = getattr(spec, "name", None) or getattr(getattr(spec, "info", None), "name", None)
         name, data = own_name if isinstance(own_name, str) else role, spec
-    decimal = data.attrs.get("decimal", ".") if isinstance(data, pd.Series) else "."
+    decimal: Decimal = data.attrs.get("decimal", ".") if isinstance(data, pd.Series) else "."
     return Cells(name, as_series(data, name), RowNames.of(data), decimal)
 
 
@@ -100,8 +103,18 @@ def _keys(table: Any, spec: str, role: str) -> list[Any]:
     )
 
 
+def _refuse_header_among_rows(table: Any, name: str) -> None:
+    """Explain a missing column whose name is in the first row, below a title."""
+    first = table.iloc[0] if isinstance(table, pd.DataFrame) and len(table) > 1 else ()
+    if any(_fold(str(cell)) == _fold(name) for cell in first):
+        raise DataError(
+            f"There is no column {name!r} among {_listed(list(map(str, table)))}, but "
+            f"{RowNames.of(table)(0)} holds that name. If that is the header, delete what is above."
+        )
+
+
 def _fold(name: str) -> str:
-    return " ".join(name.split()).casefold()
+    return " ".join(name.lstrip("# ").split()).casefold()
 
 
 def _listed(names: Sequence[str]) -> str:

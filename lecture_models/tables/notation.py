@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
@@ -12,14 +13,20 @@ import pandas as pd
 type Decimal = Literal[".", ",", "unknown"]
 """The decimal mark of a table as a whole."""
 
+type Kind = Literal["missing", "number", "flag", "letter", "text"]
+
 MISSING = frozenset(
     {"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "-nan", "null", "none", "nil", "missing"}
     | {"-", "--", "---", "—", "?", ".", "..", "...", "…", r"\n", r"\nodata"}
 )
+TRUTHS = {
+    **dict.fromkeys(["1", "true", "t", "yes", "y"], 1.0),
+    **dict.fromkeys(["0", "false", "f", "no", "n"], 0.0),
+}
 
 _EXPONENT = r"(?:e[+-]?[0-9]+)?"
 _LEADING_GROUP = r"[+-]?[1-9][0-9]{0,2}"
-_SPACES = " \u00a0\u2009\u202f"
+_GROUPERS = " \u00a0\u2009\u202f'’"
 _OTHER = {".": ",", ",": "."}
 
 
@@ -35,6 +42,10 @@ _TWO_READINGS = rf"{_LEADING_GROUP}[.,][0-9]{{3}}"
 NUMBER = "|".join([_plain(".,"), _grouped(".", ","), _grouped(",", ".")])
 """A tidied cell that is a number under either decimal mark."""
 
+_NUMBER_AS_TYPED = re.compile(
+    rf"(?:[<>≤≥]=? *)?(?:{NUMBER}|{_grouped(_GROUPERS, '.,')}|[+-]?inf)(?<!,)"
+)
+
 
 @dataclass
 class Unreadable(Exception):
@@ -46,16 +57,27 @@ class Unreadable(Exception):
     remedy: str
 
 
+def kind_of(cell: str) -> Kind:
+    """What one cell looks like. A "letter" could be a flag, or a name such as y."""
+    cell = cell.lower().replace("−", "-").replace("–", "-")
+    if cell in MISSING:
+        return "missing"
+    if _NUMBER_AS_TYPED.fullmatch(cell):
+        return "number"
+    if cell in TRUTHS:
+        return "flag" if len(cell) > 1 else "letter"
+    return "text"
+
+
 def tidy(cells: pd.Series) -> pd.Series:
     """Cells as lower-case text without padding, with "" for each way of writing "missing"."""
     text = (
         cells.astype("str").fillna("").str.strip().str.lower().str.replace("[−–]", "-", regex=True)
     )
     text = text.mask(text.isin(MISSING), "")
-    separators = f"{_SPACES}'’"
-    spaced = text.str.fullmatch(f"[<>≤≥= ]*{_grouped(separators, '.,')}")
+    spaced = text.str.fullmatch(f"[<>≤≥= ]*{_grouped(_GROUPERS, '.,')}")
     if spaced.any():
-        text = text.mask(spaced, text.str.replace(f"[{separators}]", "", regex=True))
+        text = text.mask(spaced, text.str.replace(f"[{_GROUPERS}]", "", regex=True))
     return text
 
 
@@ -66,9 +88,7 @@ def decimal_mark(columns: Iterable[pd.Series], default: Decimal) -> Decimal:
         numeric = text.str.fullmatch(NUMBER)
         if numeric.sum() * 2 >= (text != "").sum():
             marks |= {mark for mark in _OTHER if _proves(text[numeric], mark).any()}
-    if len(marks) == 2:
-        return "unknown"
-    return "," if "," in marks else "." if marks else default
+    return "," if marks == {","} else "." if marks == {"."} else default
 
 
 def parse(text: pd.Series, decimal: Decimal) -> np.ndarray:

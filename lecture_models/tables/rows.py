@@ -25,6 +25,8 @@ class RowNames:
     """Each row's place among the file's data rows, from 0."""
     lines: str = "[]"
     """JSON pairs of record and line, one at the start of each run of consecutive lines."""
+    notes: tuple[str, ...] = ()
+    """What the user should know about lines of the file that were, or were not, read as rows."""
 
     @classmethod
     def of(cls, data: Any) -> RowNames:
@@ -35,7 +37,7 @@ class RowNames:
             and data.index.dtype.kind == "i"
             and "lines" in data.attrs
         ):
-            return cls(data.index, data.attrs["lines"])
+            return cls(data.index, data.attrs["lines"], tuple(data.attrs.get("notes", ())))
         return cls()
 
     def __call__(self, position: int) -> str:

@@ -1,0 +1,167 @@
+"""The rows below a header. Every line becomes a row, is plainly not data, or is reported."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from lecture_models.problem import DataError
+from lecture_models.tables.layout import Layout, Record
+
+LINES_NAMED = 20
+SUMMARIES = frozenset({"total", "totals", "grand total", "subtotal", "sum", "mean"})
+_RULE = re.compile(r"[-=+:| ]*(?:---|===)[-=+:| ]*")
+
+
+@dataclass(frozen=True)
+class Body:
+    """Rows of data as delimited UTF-8, one cell to each name in the header."""
+
+    data: bytes
+    separator: str
+    lines: np.ndarray
+    """The line of the file on which each row starts."""
+    notes: tuple[str, ...] = ()
+
+
+def require_header(layout: Layout) -> Record:
+    """The header of a table that has one."""
+    if not layout.sample:
+        raise DataError("The file is empty. Give a table with a header and rows of data.")
+    if layout.header is None:
+        row = layout.rows[0]
+        raise DataError(
+            f"The table has no header: line {row.line} ({_shown(row)}) looks like data. Add a "
+            "line above it that names each column with a word."
+        )
+    return layout.header
+
+
+def collect_body(records: Iterable[Record], layout: Layout) -> Body:
+    """Go through a table record by record, and gather its rows of data."""
+    sieve = _Sieve(require_header(layout), layout)
+    text, lines = io.StringIO(), []
+    writer = csv.writer(text, lineterminator="\n")
+    for line, cells in sieve.rows(records):
+        writer.writerow(cells)
+        lines.append(line)
+    return Body(text.getvalue().encode(), ",", np.array(lines, dtype=int), sieve.notes())
+
+
+def is_summary(record: Record) -> bool:
+    """Whether a row is labelled as a total of the others."""
+    return next(iter(record.filled), "").lower().rstrip(":") in SUMMARIES
+
+
+@dataclass
+class _Sieve:
+    header: Record
+    layout: Layout
+    skipped: list[int] = field(default_factory=list)
+    """Lines that were not read, though they might have been meant as data."""
+    hashed: list[int] = field(default_factory=list)
+    """Lines that were read, though they might have been meant as comments."""
+
+    def rows(self, records: Iterable[Record]) -> Iterator[Record]:
+        width, count = len(self.header.cells), 0
+        last, before_last = self.header, self.header
+        for record in self._without_footer(self._below_header(records)):
+            count += 1
+            if len(record.cells) != width:
+                record = self._fitted(record, count)
+            last, before_last = record, last
+            yield record
+        if count > 2 and is_summary(last) and not is_summary(before_last):
+            raise DataError(
+                f"Row {count} (line {last.line}) is labelled {last.filled[0]!r}, so it may sum up "
+                "the other rows. Delete it, or give it another label if it is data."
+            )
+
+    def notes(self) -> tuple[str, ...]:
+        found = {
+            "Read as a title, units or a footnote, and not as data": sorted(self.skipped),
+            "Read as data despite a leading # (delete a row to leave it out)": self.hashed,
+        }
+        return tuple(f"{what}: {_listed(lines)}." for what, lines in found.items() if lines)
+
+    def _below_header(self, records: Iterable[Record]) -> Iterator[Record]:
+        """Drop the title, comments, rules, repeats of the header and empty rows."""
+        header, started = self.header, False
+        for record in records:
+            if record.line <= header.line:
+                if record.line < header.line and not record.hashed and self._may_be_row(record):
+                    self.skipped.append(record.line)
+            elif not any(record.cells):
+                if len(header.cells) == 1:  # with one column, an empty line is an empty cell
+                    yield record
+            elif record.hashed:
+                if self._may_be_row(record.without_hash()):
+                    self.hashed.append(record.line)
+                    yield record
+                elif record.count("number") > 1 and record.count("text") <= 1:
+                    self.skipped.append(record.line)
+            elif not started and (record.is_units or _RULE.fullmatch("".join(record.cells))):
+                self.skipped.append(record.line)
+            elif record.cells == header.cells and self.layout.share_of_numbers:
+                continue
+            else:
+                started = True
+                yield record
+
+    def _without_footer(self, records: Iterable[Record]) -> Iterator[Record]:
+        """Hold back each record that could be a footnote, until a row of data follows it."""
+        held: list[Record] = []
+        has_numbers = self.layout.share_of_numbers > 0
+        is_wide = len(self.header.filled) > 1
+        for record in records:
+            if not record.cells or (has_numbers and is_wide and self._is_remark(record)):
+                held.append(record)
+            else:
+                yield from held
+                held.clear()
+                yield record
+        self.skipped += [record.line for record in held if record.cells]
+
+    def _is_remark(self, record: Record) -> bool:
+        if len(record.cells) == self.layout.width and any(record.cells[1:]):
+            return False
+        words = record.count("text")
+        return words > 2 * (len(record.filled) - words) or bool(_RULE.fullmatch(record.cells[0]))
+
+    def _may_be_row(self, record: Record) -> bool:
+        """Whether it has a row's width, and at least half of a row's values."""
+        values = min(row.count("number", "flag") for row in self.layout.rows[-3:])
+        enough = 2 * record.count("number", "flag") >= max(values, 1)
+        return len(record.cells) == self.layout.width and enough
+
+    def _fitted(self, record: Record, row: int) -> Record:
+        """A record cut or padded to the header's width, if they differ by unused cells alone."""
+        header, found = self.header, len(record.cells)
+        width = len(header.cells)
+        surplus_is_empty = found == self.layout.width and record.extent <= width
+        if found == 0 or header.extent <= found < width or (found > width and surplus_is_empty):
+            return Record(record.line, (record.cells + [""] * width)[:width])
+        remedy = (
+            "Name every column, and put quotes round any cell that holds the separator."
+            if found > width
+            else "Give every row a cell for each column, with NA for a missing value."
+        )
+        raise DataError(
+            f"Row {row} (line {record.line}) has {found} cell{'s' * (found != 1)} "
+            f"({_shown(record)}), but the header on line {header.line} has {width}. {remedy}"
+        )
+
+
+def _shown(record: Record) -> str:
+    cells = ", ".join(repr(cell[:20]) for cell in record.cells[:6])
+    return cells + ", …" * (len(record.cells) > 6)
+
+
+def _listed(lines: list[int]) -> str:
+    rest = f" and {len(lines) - LINES_NAMED:,} more" if len(lines) > LINES_NAMED else ""
+    return f"line{'s' * (len(lines) > 1)} {', '.join(map(str, lines[:LINES_NAMED]))}{rest}"

@@ -1,0 +1,156 @@
+"""Which line of a table is its header, judged from the first few hundred."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import median_low, mode
+from typing import NamedTuple
+
+from lecture_models.tables.notation import Kind, kind_of
+
+SAMPLE_ROWS = 200
+_PROSE = re.compile(r"\S+ \S+ \S+|: ")
+_BRACKETED = re.compile(r"\(.*\)|\[.*\]|-*")
+
+
+class Record(NamedTuple):
+    """The cells, without padding, that start on one line of a file or one row of a sheet."""
+
+    line: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell for cell in self.cells if cell]
+
+    @property
+    def extent(self) -> int:
+        """The number of cells up to the last that is filled."""
+        return max((i + 1 for i, cell in enumerate(self.cells) if cell), default=0)
+
+    @property
+    def hashed(self) -> bool:
+        """Whether it starts with #, as a comment does and a spreadsheet's #N/A does not."""
+        first = self.cells[0] if self.cells else ""
+        return first.startswith("#") and kind_of(first) != "missing"
+
+    @property
+    def is_units(self) -> bool:
+        return all(map(_BRACKETED.fullmatch, self.cells)) and self.count("text") > 0
+
+    def count(self, *kinds: Kind) -> int:
+        return sum(kind_of(cell) in kinds for cell in self.cells)
+
+    def without_hash(self) -> Record:
+        first, *rest = self.cells
+        return Record(self.line, [first.lstrip("# ") or first, *rest])
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What the top of a table shows."""
+
+    sample: list[Record]
+    """The first records that are not empty."""
+    rows: list[Record]
+    """Those of them that are taken to be typical of the data."""
+    width: int
+    """The usual number of cells in a row."""
+    header: Record | None
+
+    @classmethod
+    def of(cls, records: Iterable[Record]) -> Layout:
+        sample = _sample(records)
+        plain = [record for record in sample if not record.hashed] or sample
+        rows = [record for record in plain if record.count("number", "flag")] or plain
+        width = mode(len(record.cells) for record in reversed(rows)) if rows else 0
+        rows = [record for record in rows if len(record.cells) == width]
+        return cls(sample, rows, width, _header(sample, rows, width) if rows else None)
+
+    @property
+    def is_consistent(self) -> bool:
+        """Whether there is a header, with as many names as the rows have cells."""
+        return self.header is not None and _spans(self.header, self.rows)
+
+    @property
+    def share_of_numbers(self) -> float:
+        cells = sum(len(row.filled) for row in self.rows)
+        return sum(row.count("number") for row in self.rows) / max(cells, 1)
+
+
+def _sample(records: Iterable[Record]) -> list[Record]:
+    """The first records that are not empty. Comments, however many, do not use up the sample."""
+    sample, rows = [], 0
+    for record in records:
+        if any(record.cells):
+            sample.append(record)
+            rows += not record.hashed or record.count("number") > 1
+        if rows == SAMPLE_ROWS:
+            break
+    return sample
+
+
+def _header(sample: Sequence[Record], rows: Sequence[Record], width: int) -> Record | None:
+    """The best list of names above the first row of data; a # line if no other will do."""
+    usual = median_low(len(row.filled) for row in rows)
+    kinds = _column_kinds(rows, width)
+    start = next((i for i, r in enumerate(sample) if _is_data(r, kinds, usual)), None)
+    above = [record for record in sample[:start] if not record.is_units]
+    named = [record for record in above if _has_names(record, usual)]
+    spanning = [record for record in named if _spans(record, rows)]
+    plain = [record for record in spanning if not record.hashed]
+    if start is None and spanning:  # all text, so nothing but its place marks the header
+        return (plain or spanning)[0]
+    if plain:
+        occupied = {record.line for record in sample}
+        best = max(plain, key=lambda record: _merit(record, occupied))
+        rivals = [r for r in spanning if r.hashed and r.line < best.line]
+        if not (rivals and best.count("number")):
+            return best
+    if comments := [record.without_hash() for record in spanning if record.hashed]:
+        return max(reversed(comments), key=lambda r: (len(set(r.filled)), not _is_prose(r)))
+    return next((record for record in reversed(named) if not record.hashed), None)
+
+
+def _column_kinds(rows: Sequence[Record], width: int) -> dict[int, Kind]:
+    """The usual kind of cell in each column that is not one of text."""
+    telling = {"number", "flag", "letter"} if width == 1 else {"number", "flag"}
+    kinds: dict[int, Kind] = {}
+    for i, cells in enumerate(zip(*(row.cells for row in rows), strict=True)):
+        counts = Counter(kind for kind in map(kind_of, reversed(cells)) if kind != "missing")
+        if counts and (kind := counts.most_common(1)[0][0]) in telling:
+            kinds[i] = kind
+    return kinds
+
+
+def _is_data(record: Record, kinds: dict[int, Kind], usual: int) -> bool:
+    if record.hashed or len(record.filled) < usual:
+        return False
+    found = [(kind_of(cell), kinds[i]) for i, cell in enumerate(record.cells) if i in kinds]
+    matches = [kind == expected for kind, expected in found if kind != "missing"]
+    return bool(matches) and all(matches)
+
+
+def _has_names(record: Record, usual: int) -> bool:
+    """Whether it has words, and more cells than a title. An index column may have no name."""
+    enough = len(record.filled) + (record.cells[0] == "") >= min(usual, 2)
+    return enough and record.count("text", "letter", "flag") > 0
+
+
+def _spans(header: Record, rows: Sequence[Record]) -> bool:
+    return header.extent <= len(rows[0].cells) and len(header.cells) >= median_low(
+        row.extent for row in rows
+    )
+
+
+def _merit(record: Record, occupied: set[int]) -> tuple[int, bool, bool]:
+    """A header has more names than a title, shorter ones, and no empty line below it."""
+    names = len(record.filled) - record.count("number") + (record.cells[0] == "")
+    return names, record.line + 1 in occupied, not _is_prose(record)
+
+
+def _is_prose(record: Record) -> bool:
+    return any(map(_PROSE.search, record.cells))

@@ -1,0 +1,61 @@
+"""Excel and OpenDocument workbooks."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Sequence
+
+import pandas as pd
+
+from lecture_models.problem import DataError
+from lecture_models.tables.body import collect_body, require_header
+from lecture_models.tables.frame import build_frame
+from lecture_models.tables.layout import Layout, Record
+from lecture_models.tables.limits import require_few_rows
+from lecture_models.tables.lookup import match_name
+
+SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+type Sheet = str | int | None
+
+
+def read_workbook(data: bytes, sheet: Sheet) -> pd.DataFrame:
+    """Read the given sheet, or the only one that is not empty."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        names = book.sheet_names
+        if sheet is None:
+            names = [name for name in names if book.get_sheet_by_name(name).height] or names[:1]
+        page = book.get_sheet_by_name(names[choose_sheet(names, sheet)])
+    except CalamineError as error:
+        raise DataError(
+            f"The file is not a workbook that can be read ({error}). Unpack it if it is an "
+            "archive, or save it again as .xlsx or CSV without a password."
+        ) from None
+    require_few_rows(page.height - 1)
+    top = page.start[0] if page.start else 0
+    rows = enumerate(page.to_python(), start=top + 1)
+    records = [Record(line, [_as_text(cell) for cell in cells]) for line, cells in rows]
+    layout = Layout.of(records)
+    return build_frame(require_header(layout), collect_body(records, layout))
+
+
+def choose_sheet(names: Sequence[str], sheet: Sheet) -> int:
+    """The position of a sheet given by its name, or by its number counting from 1."""
+    if sheet is None:
+        if len(names) > 1:
+            raise DataError(
+                f"The file has {len(names)} sheets: {', '.join(map(repr, names))}. "
+                "Choose one with --sheet, or sheet= in Python."
+            )
+        return 0
+    wanted = str(sheet)
+    if wanted not in names and wanted.isdecimal() and 1 <= int(wanted) <= len(names):
+        return int(wanted) - 1
+    return match_name(wanted, names, "sheet")
+
+
+def _as_text(cell: object) -> str:
+    return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell).strip()
