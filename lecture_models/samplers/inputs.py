@@ -19,6 +19,20 @@ def require_size(least: int = 1, **sizes: int) -> None:
             raise DataError(f"{name} is {size}. Give a whole number, at most {MAX_DRAWS:,}.")
 
 
+def as_numbers(given: Any, name: str, ranks: tuple[int, ...]) -> np.ndarray:
+    """A new array of finite floats, whose number of axes is one of `ranks`."""
+    shapes = " or ".join(("a number", "a vector", "a matrix")[rank] for rank in ranks)
+    try:
+        array = np.array(given, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise DataError(f"{name} is not numeric: {error}. Give {shapes}.") from error
+    if array.ndim not in ranks or array.size == 0:
+        raise DataError(f"{name} has shape {array.shape}. Give {shapes}, not empty.")
+    if not np.isfinite(array).all():
+        raise DataError(f"{name} holds {array[~np.isfinite(array)][0]}. Give finite numbers.")
+    return array
+
+
 def method_of(thing: Any, what: str, *names: str) -> Callable[..., Any]:
     """The first of the methods `names` that `thing` has."""
     for name in names:

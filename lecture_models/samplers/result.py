@@ -51,6 +51,8 @@ class Draws:
         """
         from lecture_models.draws import make_tree
 
+        if self.values.dtype.kind not in "biuf":
+            raise DataError("ArviZ takes only numbers. Give the chain numbers for its states.")
         posterior = {"x": self.by_chain}
         if names:
             columns = np.moveaxis(np.atleast_3d(self.by_chain), 2, 0)
@@ -70,7 +72,11 @@ class ChainDraws(Draws):
         Of shape (chain, draw), or (chain, draw, dim) for vectors.
     acceptance_rate : float
         The share of proposals that were accepted after warm-up.
+    step : float or ndarray or None
+        The Metropolis step or the slice widths, as given or as tuned.
     """
+
+    step: Any = None
 
     @property
     def by_chain(self) -> np.ndarray:

@@ -65,7 +65,7 @@ def slice_chain(
     out: np.ndarray,
     rng: np.random.Generator,
 ) -> None:
-    """Fill the rows of `out` with sweeps over `directions`. The sweeps cycle through `max_steps`."""
+    """Fill the rows of `out` with sweeps over `directions`, cycling through `max_steps`."""
     log_f = log_density(x, *args)
     for s in range(len(out)):
         steps = max_steps[s % len(max_steps)]
