@@ -36,6 +36,10 @@ def require_count(least: int, **values: int | None) -> None:
             raise DataError(f"{name} is {value!r}. Give a whole number, {least} or more.")
 
 
+def unheard(done: float) -> None:
+    """Progress that nobody watches."""
+
+
 @dataclass(frozen=True)
 class Settings:
     """How long one sampler runs, in PyMC's words: `draws` and `tune` count per chain.
@@ -46,7 +50,7 @@ class Settings:
     draws: int = 4000
     tune: int = 500
     chains: int = 4
-    progress: Callable[[float], None] = field(default=lambda done: None, repr=False, compare=False)
+    progress: Callable[[float], None] = field(default=unheard, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         require_count(1, draws=self.draws, chains=self.chains)
@@ -86,10 +90,13 @@ class Problem(Protocol):
         A `Shortcut`, when the cost of a draw has been made independent of the rows.
     ``account(fit)``
         An `Account`: the model's own words, tables and figures for the report.
-    ``replicate(posterior, rng)``
+    ``replicate(points, rng)``
         Observed values and replicates of them, for the posterior-predictive plot.
     ``simulate(rng)``
         Parameters drawn from the prior, and the same problem on data drawn given them.
+    ``log_likelihood(points)``
+        Up to a constant, at each of some draws. With it, calibration sees a sampler that ignores
+        the data.
     """
 
     def build(self) -> pm.Model:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import register_jitable
 
-from lecture_models.problem import Settings
+from lecture_models.problem import Settings, unheard
 from lecture_models.samplers.jit import with_density
 from lecture_models.samplers.metropolis import metropolis_chain
 from lecture_models.samplers.slice import slice_chain
@@ -147,7 +147,7 @@ def run_chains(
     x: np.ndarray,
     draws: int,
     rng: np.random.Generator,
-    progress: Callable[[float], None] = lambda done: None,
+    progress: Callable[[float], None] = unheard,
 ) -> tuple[np.ndarray, float]:
     """Advance each row of `x` by ``chain(x, out, rng)``; return the draws and its mean result."""
     out = np.empty((len(x), draws, x.shape[1]))

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numba
+import numpy as np
 from numba import types
 from numba.core.errors import NumbaExperimentalFeatureWarning
 
@@ -30,6 +31,18 @@ def with_updates(kernel: Callable[..., Any], updates: Any, args: tuple[Any, ...]
     """``kernel(updates, args, ...)`` as a compiled function of its remaining arguments."""
     pointer = types.FunctionType(types.none(_VECTOR, types.npy_rng, *map(numba.typeof, args)))
     return _bind(kernel, updates, types.UniTuple(pointer, len(updates)), args)
+
+
+def at_many_points(log_density: Any, args: tuple[Any, ...]) -> Callable[[np.ndarray], np.ndarray]:
+    """The density as a function of an array with one point a row."""
+    return with_density(_at_each, log_density, args)
+
+
+def _at_each(log_density: Any, args: tuple[Any, ...], points: np.ndarray) -> np.ndarray:
+    values = np.empty(len(points))
+    for i in range(len(points)):
+        values[i] = log_density(points[i], *args)
+    return values
 
 
 def _bind(kernel: Callable[..., Any], target: Any, target_type: Any, args: tuple[Any, ...]) -> Any:

@@ -1,0 +1,3 @@
+from lecture_models.cli import main
+
+main()

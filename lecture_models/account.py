@@ -1,0 +1,84 @@
+"""What a model says about itself and about a fit, for any front end to show."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import xarray as xr
+    from matplotlib.figure import Figure
+
+    from lecture_models.marginals import Estimate
+    from lecture_models.problem import Exact
+
+
+@dataclass(frozen=True)
+class Fit:
+    """The best answer there is: what a model is given to write its account."""
+
+    draws: xr.DataTree
+    estimates: Mapping[str, Estimate]
+    exact: Exact | None
+    evidence: str
+    """One sentence on how the answer was found and checked."""
+    verdict: str
+
+
+@dataclass(frozen=True)
+class Fact:
+    """A number that follows from the fit: `key` and `value` for JSON, the rest for people."""
+
+    key: str
+    value: float | tuple[float, float]
+    label: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A figure, not yet drawn. `name` is fit for a file; `size` is in inches."""
+
+    name: str
+    caption: str
+    draw: Callable[[Figure], None]
+    size: tuple[float, float] = (6.4, 4.2)
+
+
+@dataclass(frozen=True)
+class Account:
+    """Everything here is plain text, but for `equations`, which are LaTeX with no user's text."""
+
+    title: str
+    rows: int | None = None
+    data_hash: str | None = None
+    notes: Sequence[str] = ()
+    """What was done to the input, such as rows left out."""
+    equations: Sequence[str] = ()
+    priors: Mapping[str, str] = field(default_factory=dict)
+    other_priors: Mapping[str, Exact] = field(default_factory=dict)
+    """The posterior under other reasonable priors, by a description of each."""
+    exact_method: str = "given by the model"
+    meanings: Mapping[str, str] = field(default_factory=dict)
+    """A few words on each estimate, by label."""
+    upper_limits: Sequence[str] = ()
+    """Labels of the estimates that the data cannot tell from zero."""
+    facts: Sequence[Fact] = ()
+    pictures: Sequence[Picture] = ()
+    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    """Tables of text, by caption."""
+    latex: str | None = None
+    methods_text: str | None = None
+
+
+def fingerprint(*arrays: np.ndarray) -> str:
+    """The SHA-256 of the numbers that were fitted, whatever file form they came in."""
+    digest = hashlib.sha256()
+    for array in arrays:
+        digest.update(np.ascontiguousarray(array, dtype="<f8").data)
+    return digest.hexdigest()

@@ -1,0 +1,10 @@
+"""Simulation-based calibration (Talts et al. 2018).
+
+Parameters drawn from the prior are also a draw from the posterior of the data that they simulate.
+So among a right sampler's draws, their rank is uniform.
+"""
+
+from lecture_models.calibration.ranks import Calibration
+from lecture_models.calibration.run import calibrate
+
+__all__ = ["Calibration", "calibrate"]

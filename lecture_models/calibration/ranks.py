@@ -1,0 +1,127 @@
+"""The ranks of a calibration, and the test that they are uniform."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from lecture_models.verdict import CALIBRATION_FALSE_ALARM, CALIBRATION_MAX_FAILED, Verdict
+
+RANKED_DRAWS = 99
+"""Each truth is ranked among this many nearly independent draws, so ranks run from 0 to 99."""
+LEAST_REPLICATES = 50
+_NULL_SIMULATIONS = 40_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Calibration:
+    """The outcome of `calibrate`. It shows itself as a table.
+
+    Attributes
+    ----------
+    verdict
+        "agree" if the ranks are uniform, "disagree" if not, or "inconclusive".
+    ranks
+        A row for each replicate that was fitted, and a column for each label.
+    failures
+        Why each other replicate failed, by its number.
+    """
+
+    model: str
+    method: str
+    seed: int
+    ranks: pd.DataFrame
+    failures: Mapping[int, str]
+
+    @property
+    def replicates(self) -> int:
+        return len(self.ranks) + len(self.failures)
+
+    @cached_property
+    def p_values(self) -> dict[str, float]:
+        """The chance that uniform ranks stray as far, at any point of their ECDF."""
+        count, bins = len(self.ranks), RANKED_DRAWS + 1
+        if not count:
+            return {}
+        cuts = np.arange(bins - 1)
+        pointwise = stats.binom(count, (cuts + 1) / bins)
+        possible = np.arange(count + 1)[:, np.newaxis]
+        tails = np.minimum(pointwise.cdf(possible), pointwise.sf(possible - 1))
+
+        def least_tail(histograms: np.ndarray) -> np.ndarray:
+            return tails[np.cumsum(histograms, axis=-1)[..., :-1], cuts].min(axis=-1)
+
+        rng = np.random.default_rng(0)
+        null = least_tail(rng.multinomial(count, np.full(bins, 1 / bins), _NULL_SIMULATIONS))
+        seen = {str(k): least_tail(np.bincount(v, minlength=bins)) for k, v in self.ranks.items()}
+        # Past the simulations' reach, the union bound over the cuts takes over.
+        return {
+            label: float(min((1 + np.sum(null <= tail)) / (1 + len(null)), 2 * bins * tail))
+            for label, tail in seen.items()
+        }
+
+    @property
+    def threshold(self) -> float:
+        """The p-value below which a label fails."""
+        return CALIBRATION_FALSE_ALARM / max(self.ranks.shape[1], 1)
+
+    @property
+    def miscalibrated(self) -> list[str]:
+        return [label for label, p in self.p_values.items() if p < self.threshold]
+
+    @property
+    def _too_many_failed(self) -> bool:
+        return len(self.failures) > CALIBRATION_MAX_FAILED * self.replicates
+
+    @property
+    def verdict(self) -> Verdict:
+        if self._too_many_failed:  # the survivors are no fair sample, for better or worse
+            return "inconclusive"
+        if self.miscalibrated:
+            return "disagree"
+        return "agree" if len(self.ranks) >= LEAST_REPLICATES else "inconclusive"
+
+    @property
+    def evidence(self) -> str:
+        return (
+            f"{self.replicates:,} tables were simulated from the prior and fitted with "
+            f"{self.method}; {len(self.failures):,} failed."
+        )
+
+    @property
+    def reasons(self) -> list[str]:
+        reasons = [
+            f"The ranks of {k} are not uniform: {self._pattern(k)}." for k in self.miscalibrated
+        ]
+        if self._too_many_failed:
+            reasons.append(
+                f"More than {CALIBRATION_MAX_FAILED:.0%} of the replicates failed. The first: "
+                f"{next(iter(self.failures.values()))} Try a less extreme prior, or more draws."
+            )
+        elif len(self.ranks) < LEAST_REPLICATES:
+            reasons.append(f"Fewer than {LEAST_REPLICATES} replicates show little. Run more.")
+        return reasons
+
+    def _pattern(self, label: str) -> str:
+        z = stats.norm.ppf((self.ranks[label] + 0.5) / (RANKED_DRAWS + 1))
+        if abs(z.mean()) > 1.4 * abs(z.std() - 1):
+            return f"the draws lie too {'low' if z.mean() > 0 else 'high'}"
+        return f"the draws are too {'narrow' if z.std() > 1 else 'wide'}"
+
+    def summary(self) -> pd.DataFrame:
+        rows = {
+            label: {
+                "90% intervals cover": f"{self.ranks[label].between(5, 94).mean():.1%}",
+                "p-value": f"{p:.2g}",
+                "uniform": "no" if label in self.miscalibrated else "yes",
+            }
+            for label, p in self.p_values.items()
+        }
+        return pd.DataFrame.from_dict(rows, orient="index")
+
+    def __repr__(self) -> str:
+        verdict = f"Verdict: {self.verdict}. {self.evidence}"
+        return "\n".join([self.summary().to_string(), verdict, *self.reasons])

@@ -1,0 +1,91 @@
+"""One replicate: draw from the prior, simulate, refit, thin, and rank."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from lecture_models.calibration.ranks import RANKED_DRAWS
+from lecture_models.draws import make_tree, scalar_draws, spread_points
+from lecture_models.methods import Methods
+from lecture_models.problem import Point, Problem, Settings
+from lecture_models.result import Run
+from lecture_models.sampling import stream, timed_draws
+
+_GROWTHS = 1, 4, 16, 64
+
+type Outcome = dict[str, int] | str
+"""Ranks by label, or why the replicate failed."""
+
+
+class Replicator:
+    """Runs replicates in one process, and keeps compiled code from each for the next."""
+
+    def __init__(self, problem: Any, method: Any, settings: Settings, seed: int) -> None:
+        self.method, self.settings, self.seed = method, settings, seed
+        self.methods = Methods(problem)
+        if hasattr(problem, "simulate"):
+            self.simulate: Callable[..., tuple[Point, Problem]] = problem.simulate
+        else:
+            from lecture_models.calibration.from_graph import simulator
+
+            self.simulate = simulator(problem)
+
+    def __call__(self, number: int) -> Outcome:
+        rng = stream(self.seed, "replicate", number)
+        try:
+            with np.errstate(all="ignore"):
+                return self._rank(*self.simulate(rng), rng)
+        except Exception as error:  # whatever went wrong is counted, and shown
+            return f"{type(error).__name__}: {error}"
+
+    def _rank(self, truth: Point, problem: Any, rng: np.random.Generator) -> Outcome:
+        self.methods.switch_to(problem)
+        name = self.method
+        if callable(self.method):
+            name = "reference"
+            self.methods.references[name] = partial(self.method, problem)
+        [name] = self.methods.chosen(name)
+        for growth in _GROWTHS:
+            longer = replace(
+                self.settings, draws=self.settings.draws * growth, tune=self.settings.tune * growth
+            )
+            tree = timed_draws(self.methods, name, longer, rng)
+            run = Run.of(
+                tree,
+                getattr(problem, "variables", None),
+                constants=name not in self.methods.references,
+            )
+            if run.ess_min >= 2 * RANKED_DRAWS:
+                break
+        else:
+            return f"The chains did not mix: the ESS was {run.ess_min:.0f} after {longer.draws:,} draws each."
+
+        thinned = spread_points(tree, RANKED_DRAWS)
+        truth = {name: np.asarray(truth[name])[np.newaxis] for name in thinned if name in truth}
+        true, drawn = (_labelled(points, tree) for points in (truth, thinned))
+        pairs = {label: (true[label], drawn[label]) for label in run.chains if label in true}
+        if hasattr(problem, "log_likelihood"):
+            try:
+                pairs["log likelihood"] = (
+                    problem.log_likelihood(truth),
+                    problem.log_likelihood(thinned),
+                )
+            except KeyError:
+                pass  # the sampler does not record all that the likelihood needs
+        if not pairs:
+            return "The draws share no variable's name with the model."
+        return {
+            k: int(np.sum(d < t) + rng.integers(np.sum(d == t) + 1)) for k, (t, d) in pairs.items()
+        }
+
+
+def _labelled(points: Point, like: xr.DataTree) -> dict[str, np.ndarray]:
+    posterior = like["posterior"].to_dataset().transpose("chain", "draw", ...)
+    dims = {name: [str(dim) for dim in posterior[name].dims[2:]] for name in points}
+    coords = {dim: posterior[dim].to_numpy() for names in dims.values() for dim in names}
+    one_chain = {name: values[np.newaxis] for name, values in points.items()}
+    return scalar_draws(make_tree(one_chain, dims=dims, coords=coords))

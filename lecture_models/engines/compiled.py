@@ -1,0 +1,23 @@
+"""Our Metropolis and slice kernels, compiled against a PyMC model's own log density."""
+
+import numpy as np
+import xarray as xr
+
+from lecture_models.engines.graph import FlatModel
+from lecture_models.problem import Settings
+from lecture_models.samplers.adaptive import adaptive_metropolis, adaptive_slice
+
+
+class CompiledKernel:
+    """A sampler that runs the "metropolis" or the "slice" kernel on a model."""
+
+    def __init__(self, flat: FlatModel, name: str) -> None:
+        self.flat, self.name = flat, name
+        self(Settings(draws=1, tune=30, chains=1), np.random.default_rng(0))  # compiles
+
+    def __call__(self, settings: Settings, rng: np.random.Generator) -> xr.DataTree:
+        log_density, args = self.flat.log_density()
+        starts = self.flat.starts(settings.chains, lambda x: log_density(x, *args) > -np.inf, rng)
+        if self.name == "slice":
+            return self.flat.to_tree(adaptive_slice(log_density, args, starts, settings, rng))
+        return self.flat.to_tree(*adaptive_metropolis(log_density, args, starts, settings, rng))

@@ -1,0 +1,149 @@
+"""A PyMC model as a function of one unconstrained vector. All use of PyTensor's graphs is here."""
+
+from collections.abc import Collection
+from functools import cached_property
+from typing import Any
+
+import numba
+import numpy as np
+import pymc as pm
+import pytensor
+import pytensor.tensor as pt
+import xarray as xr
+from pymc.blocking import DictToArrayBijection, RaveledVars
+from pymc.pytensorf import compile as compile_graph
+from pymc.pytensorf import join_nonshared_inputs
+from pytensor.compile.sharedvalue import SharedVariable
+from pytensor.graph.basic import equal_computations
+from pytensor.graph.replace import vectorize_graph
+from pytensor.graph.traversal import graph_inputs
+
+from lecture_models.draws import make_tree
+from lecture_models.problem import DataError
+
+LARGEST_DETERMINISTIC = 100
+"""Larger ones are not recorded: they follow from the free variables, and can fill the memory."""
+
+
+class FlatModel:
+    """A continuous `pm.Model`, its variables joined into one vector on PyMC's unconstrained scale."""
+
+    def __init__(self, model: pm.Model) -> None:
+        if discrete := [model.values_to_rvs[value].name for value in model.discrete_value_vars]:
+            raise DataError(
+                f"The model has discrete variables ({', '.join(discrete)}), and these samplers "
+                "move only continuous ones. Sum them out, for example with pm.Mixture."
+            )
+        if not model.free_RVs:
+            raise DataError("The model has no free variable, so there is nothing to sample.")
+        self.model = model
+        self._start_at(model)
+
+    def _start_at(self, model: pm.Model) -> None:
+        point = model.initial_point(random_seed=0)
+        self.point = {value.name: point[value.name] for value in model.value_vars}
+        self.start, self._layout = DictToArrayBijection.map(self.point)
+
+    def to_point(self, vector: np.ndarray) -> dict[str, np.ndarray]:
+        return DictToArrayBijection.rmap(RaveledVars(vector, self._layout))
+
+    @staticmethod
+    def to_vector(point: dict[str, np.ndarray]) -> np.ndarray:
+        return np.concatenate([np.ravel(value) for value in point.values()])
+
+    def starts(self, chains: int, is_valid: Any, rng: np.random.Generator) -> np.ndarray:
+        """PyMC's initial point, jittered differently for each chain so that R-hat has a meaning."""
+        starts = []
+        for _ in range(chains):
+            for size in (1, 1, 1, 0.1, 0.1, 1e-3, 0):
+                start = self.start + size * rng.uniform(-1, 1, len(self.start))
+                if is_valid(start):
+                    starts.append(start)
+                    break
+            else:
+                terms = self.model.point_logps(self.point)
+                impossible = ", ".join(name for name, v in terms.items() if not np.isfinite(v))
+                raise DataError(
+                    f"The model's starting point is impossible (see {impossible}), so no chain "
+                    "could move from it. Give an initval or a transform that the data allow."
+                )
+        return np.array(starts)
+
+    def _of_vector(self, outputs: list[Any]) -> tuple[list[Any], Any]:
+        return join_nonshared_inputs(self.point, outputs, self.model.value_vars)
+
+    @cached_property
+    def _constrain(self) -> Any:
+        names = {variable.name for variable in self.model.unobserved_RVs}
+        outputs = [v for v in self.model.unobserved_value_vars if v.name in names]
+        graphs, vector = self._of_vector(outputs)
+        options = {"mode": "FAST_COMPILE", "on_unused_input": "ignore"}  # NumPy is enough here
+        sizes = [np.size(v) for v in pytensor.function([vector], graphs, **options)(self.start)]
+        free = {variable.name for variable in self.model.free_RVs}
+        kept = {
+            output.name: pt.as_tensor(graph, allow_xtensor_conversion=True)
+            for output, graph, size in zip(outputs, graphs, sizes, strict=True)
+            if output.name in free or size <= LARGEST_DETERMINISTIC
+        }
+        vectors = pt.matrix(dtype=vector.dtype)
+        batched = vectorize_graph(list(kept.values()), {vector: vectors})
+        batched = [
+            many if many.ndim > one.ndim else pt.broadcast_to(many, (vectors.shape[0], *one.shape))
+            for one, many in zip(kept.values(), batched, strict=True)
+        ]
+        return list(kept), pytensor.function([vectors], batched, **options)
+
+    def to_tree(self, vectors: np.ndarray, acceptance_rate: float | None = None) -> xr.DataTree:
+        """The variables and Deterministics at (chain, draw, dimension) unconstrained draws."""
+        names, constrain = self._constrain
+        rows = vectors.reshape(-1, vectors.shape[-1])
+        blocks = [constrain(rows[first : first + 8192]) for first in range(0, len(rows), 8192)]
+        posterior = {
+            name: np.concatenate(parts).reshape(*vectors.shape[:2], *parts[0].shape[1:])
+            for name, *parts in zip(names, *blocks, strict=True)
+        }
+        dims, coords = self.model.named_vars_to_dims, self.model.coords
+        return make_tree(posterior, dims=dims, coords=coords, acceptance_rate=acceptance_rate)
+
+    @cached_property
+    def _compiled(self) -> tuple[Any, Any]:
+        [log_density], vector = self._of_vector([self.model.logp()])
+        function = compile_graph([vector], log_density, mode="NUMBA")
+        inner = function.vm.jit_fn  # undocumented; nutpie relies on it too
+
+        @numba.njit
+        def scalar(x: np.ndarray, data: tuple[Any, ...]) -> float:
+            value = inner(x, *data)[0].item()
+            return value if np.isfinite(value) else -np.inf
+
+        return scalar, function
+
+    def log_density(self) -> tuple[Any, tuple[Any, ...]]:
+        """A compiled ``f(vector, *args)``, and the `args` that hold the model's present data."""
+        scalar, function = self._compiled
+        return scalar, (tuple(cell.storage[0] for cell in function.input_storage[1:]),)
+
+    @cached_property
+    def _outputs(self) -> list[Any]:
+        return [self.model.logp(), *self.model.unobserved_value_vars]
+
+    def take_data(self, other: pm.Model) -> bool:
+        """Overwrite this model's data with `other`'s, if the two differ in nothing else."""
+        ours, theirs = self._outputs, [other.logp(), *other.unobserved_value_vars]
+        our_data, their_data = _shared(ours), _shared(theirs)
+        our_inputs = [*self.model.value_vars, *our_data]
+        their_inputs = [*other.value_vars, *their_data]
+        same = (
+            len(ours) == len(theirs)
+            and [(v.name, v.type) for v in our_inputs] == [(v.name, v.type) for v in their_inputs]
+            and equal_computations(ours, theirs, our_inputs, their_inputs)
+        )
+        if same:
+            for mine, new in zip(our_data, their_data, strict=True):
+                mine.set_value(new.get_value())
+            self._start_at(other)
+        return same
+
+
+def _shared(outputs: Collection[Any]) -> list[SharedVariable]:
+    return [variable for variable in graph_inputs(outputs) if isinstance(variable, SharedVariable)]

@@ -1,0 +1,63 @@
+"""PyMC's stock step methods, unchanged, driven by a short loop.
+
+`pm.sample` would start every chain at one unchecked point, swallow Ctrl-C and return the short
+trace as if it were whole, and compile the model again for every run.
+"""
+
+from typing import Any
+
+import numpy as np
+import pymc as pm
+import xarray as xr
+
+from lecture_models.draws import make_tree
+from lecture_models.engines.graph import FlatModel
+from lecture_models.problem import Settings
+
+
+class StockStep:
+    """A sampler that runs one of `pm.Metropolis`, `pm.Slice` and `pm.NUTS` on a model."""
+
+    def __init__(self, flat: FlatModel, name: str) -> None:
+        self.flat = flat
+        # Blocked, Metropolis and Slice still move one element at a time, but compile only once.
+        self.step = getattr(pm, name)(model=flat.model, initial_point=flat.point, blocked=True)
+        self.untuned = self.step.sampling_state
+        self.is_valid(flat.start)  # Numba compiles at the first call
+
+    def is_valid(self, x: np.ndarray) -> bool:
+        """Ask the function that the step has compiled already."""
+        match self.step:
+            case pm.Metropolis():
+                return bool(np.isfinite(self.step.delta_logp(x, x + 1e-9)))
+            case pm.Slice():
+                return bool(np.isfinite(self.step.logp(x)))
+        return bool(np.isfinite(self.step._logp_dlogp_func([x], extra_vars={})[0]))
+
+    def __call__(self, settings: Settings, rng: np.random.Generator) -> xr.DataTree:
+        starts = self.flat.starts(settings.chains, self.is_valid, rng)
+        vectors = np.empty((settings.chains, settings.draws, starts.shape[1]))
+        names = [name for name in self.step.stats_dtypes_shapes if name in _KEPT_STATS]
+        stats = {name: np.empty(vectors.shape[:2]) for name in names}
+        length = settings.tune + settings.draws
+        for chain, stream in enumerate(rng.spawn(settings.chains)):
+            self.step.sampling_state = self.untuned
+            self.step.setup_chain(stream, settings.tune, settings.draws)
+            point: dict[str, Any] = self.flat.to_point(starts[chain])
+            for draw in range(-settings.tune, settings.draws):
+                if draw == 0:
+                    self.step.stop_tuning()
+                point, [step_stats] = self.step.step(point)
+                if draw >= 0:
+                    vectors[chain, draw] = self.flat.to_vector(point)
+                    for name in names:
+                        stats[name][chain, draw] = step_stats[name]
+                if draw % 100 == 0:
+                    settings.progress((chain + (draw + settings.tune) / length) / settings.chains)
+        accepted = stats.get("accepted", stats.get("mean_tree_accept"))
+        tree = self.flat.to_tree(vectors, None if accepted is None else accepted.mean())
+        tree["sample_stats"] = make_tree(stats)["posterior"].to_dataset()
+        return tree
+
+
+_KEPT_STATS = {"accepted", "scaling", "nstep_in", "nstep_out", "mean_tree_accept", "diverging"}

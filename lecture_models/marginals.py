@@ -1,0 +1,133 @@
+"""One-dimensional posteriors that have no closed form, and their summaries."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from lecture_models.problem import Marginal
+
+_EDGE = 1e-7  # probability beyond the ends of a table
+_NEGLIGIBLE = 22.0  # log density below the peak
+
+
+@dataclass(frozen=True, eq=False)
+class Tabulated:
+    """A distribution known at nodes `x`, interpolated in its normal scores `z` = Φ⁻¹(F(x))."""
+
+    x: np.ndarray
+    z: np.ndarray
+    moments: tuple[float, float]
+
+    def cdf(self, x: Any) -> Any:
+        return ndtr(np.interp(x, self.x, self.z, left=-np.inf, right=np.inf))
+
+    def ppf(self, q: Any) -> Any:
+        return np.interp(ndtri(q), self.z, self.x)
+
+    def mean(self) -> float:
+        return self.moments[0]
+
+    def std(self) -> float:
+        return self.moments[1]
+
+    @classmethod
+    def from_masses(cls, x: np.ndarray, mass: np.ndarray) -> Self:
+        """From many sorted points, each standing for the probability around it."""
+        mass = mass / mass.sum()
+        mean = mass @ x
+        moments = float(mean), float(np.sqrt(mass @ (x - mean) ** 2))
+        z = _scores(np.cumsum(mass) - mass / 2)
+        nodes = np.unique(np.searchsorted(z, np.linspace(z[0], z[-1], 1000)))
+        nodes = np.union1d(nodes, np.maximum(nodes - 1, 0))  # both sides of a gap between modes
+        return cls(x[nodes], z[nodes], moments)
+
+    @classmethod
+    def from_cdf(
+        cls, cdf: Callable[[np.ndarray], np.ndarray], x: np.ndarray, moments: tuple[float, float]
+    ) -> Self:
+        """Bisect between the nodes `x` until interpolation is good, at whatever scale it takes."""
+        z = _scores(cdf(x))
+        rough = np.arange(len(x) - 1)
+        while len(rough):
+            middle = (x[rough] + x[rough + 1]) / 2
+            z_middle = _scores(cdf(middle))
+            error = np.abs(z_middle - (z[rough] + z[rough + 1]) / 2)
+            again = (error > 0.004) | (z[rough + 1] - z[rough] > 0.5)
+            again &= ndtr(z[rough + 1]) - ndtr(z[rough]) > 1e-4
+            again &= (x[rough] < middle) & (middle < x[rough + 1])
+            x, z = np.insert(x, rough + 1, middle), np.insert(z, rough + 1, z_middle)
+            left = (rough + np.arange(len(rough)))[again]
+            rough = np.sort(np.concatenate([left, left + 1]))
+        return cls(x, z, moments)
+
+
+def _scores(probability: np.ndarray) -> np.ndarray:
+    return ndtri(np.clip(probability, _EDGE, 1 - _EDGE))
+
+
+def resolve(
+    log_density: Callable[[np.ndarray], np.ndarray], low: float, high: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """An even grid, and the log density on it, fine enough for the trapezoid rule.
+
+    The variable is a logarithm. The grid keeps every peak, and as much of the upper tail as the
+    mean of its exponential needs.
+    """
+    grid = np.arange(low, high + 1.0)
+    for _ in range(40):
+        values = log_density(grid)
+        tilted = values + grid
+        kept = np.flatnonzero(
+            (values > values.max() - _NEGLIGIBLE) | (tilted > tilted.max() - _NEGLIGIBLE / 2)
+        )
+        span = slice(max(kept[0] - 1, 0), kept[-1] + 2)
+        grid, values = grid[span], values[span]
+        curvature = np.abs(np.diff(values, 2))[values[1:-1] > values.max() - 5].max(initial=0)
+        if curvature < 0.5 and len(grid) > 3:
+            break
+        splits = int(np.clip(np.ceil(np.sqrt(curvature / 0.4)), 2, 16))
+        grid = np.linspace(grid[0], grid[-1], splits * (len(grid) - 1) + 1)
+    return grid, values
+
+
+PROBABILITIES = {
+    "q2_5": 0.025,
+    "q5": 0.05,
+    "q16": 0.16,
+    "median": 0.5,
+    "q84": 0.84,
+    "q95": 0.95,
+    "q97_5": 0.975,
+}
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """The moments of one number, and the ends of its central 68%, 90% and 95% intervals."""
+
+    mean: float
+    sd: float
+    q2_5: float
+    q5: float
+    q16: float
+    median: float
+    q84: float
+    q95: float
+    q97_5: float
+
+    @property
+    def spread(self) -> float:
+        """Half the 68% interval: the sd of a normal, and finite for any distribution."""
+        return (self.q84 - self.q16) / 2
+
+    @classmethod
+    def of(cls, source: Marginal | np.ndarray) -> Self:
+        """Summarise a distribution or an array of draws."""
+        levels = list(PROBABILITIES.values())
+        with np.errstate(all="ignore"):
+            is_draws = isinstance(source, np.ndarray)
+            quantiles = np.quantile(source, levels) if is_draws else source.ppf(np.array(levels))
+            return cls(float(source.mean()), float(source.std()), *map(float, quantiles))

@@ -1,0 +1,9 @@
+"""The built-in models. Each entry of `MODELS` becomes a command."""
+
+from lecture_models.models.beta_bernoulli import BetaBernoulli
+from lecture_models.models.detection_limit import DetectionLimit
+from lecture_models.models.intrinsic_scatter import IntrinsicScatter
+
+MODELS = (BetaBernoulli, DetectionLimit, IntrinsicScatter)
+
+__all__ = ["MODELS", "BetaBernoulli", "DetectionLimit", "IntrinsicScatter"]

@@ -1,0 +1,170 @@
+"""Beta-Bernoulli prediction: yes-or-no outcomes with one unknown probability."""
+
+from __future__ import annotations
+
+from dataclasses import KW_ONLY, dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from lecture_models import tables
+from lecture_models.models.fields import (
+    STEPS_RUN_ROWS,
+    altered,
+    assign,
+    column,
+    derived,
+    numbers_or_constant,
+)
+from lecture_models.problem import DataError, Exact, Point, Sampler, Shortcut, require_positive
+from lecture_models.tables import ColumnLike
+
+if TYPE_CHECKING:
+    import pymc as pm
+
+    from lecture_models.account import Account, Fit
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """Successes and trials, row by row."""
+
+    name: str
+    successes: np.ndarray
+    trials: np.ndarray
+    notes: tuple[str, ...] = ()
+
+    @property
+    def totals(self) -> tuple[float, float]:
+        """All the successes, and all the failures."""
+        successes = float(self.successes.sum())
+        return successes, float(self.trials.sum()) - successes
+
+
+@dataclass(frozen=True, eq=False)
+class BetaBernoulli:
+    """Estimate the probability mu of a yes-or-no outcome, and predict the next one.
+
+    Parameters
+    ----------
+    table
+        The table that holds the columns.
+    y
+        The outcomes: 0/1, true/false or yes/no.
+    successes
+        Counts of successes, with trials, in place of y.
+    trials
+        The number of trials behind each count.
+    a
+        The Beta prior's first shape: imagined successes.
+    b
+        The Beta prior's second shape: imagined failures.
+
+    Examples
+    --------
+    >>> BetaBernoulli(y=[1, 0, 1], a=2, b=3).posterior_predictive()
+    0.5
+    """
+
+    command: ClassVar[str] = "bernoulli"
+    variables: ClassVar[tuple[str, ...]] = ("mu",)
+
+    table: Any = field(default=None, repr=False)
+    _: KW_ONLY
+    y: ColumnLike | None = column()
+    successes: ColumnLike | int | None = column()
+    trials: ColumnLike | int | None = column()
+    a: float = 1.0
+    b: float = 1.0
+    data: Outcomes = derived()
+
+    def __post_init__(self) -> None:
+        require_positive(a=self.a, b=self.b)
+        assign(self, a=float(self.a), b=float(self.b), data=self._read())
+
+    def _read(self) -> Outcomes:
+        given = [value is not None for value in (self.y, self.successes, self.trials)]
+        if given == [True, False, False]:
+            y = tables.flags(self.table, self.y, "y")
+            kept, notes = tables.complete_rows([y])
+            return Outcomes(y.name, y.values[kept], np.ones(kept.sum()), notes)
+        if given != [False, True, True]:
+            raise DataError("Give either y, for single outcomes, or both successes and trials.")
+        wins = numbers_or_constant(self.table, self.successes, "successes", 1)
+        tries = numbers_or_constant(self.table, self.trials, "trials", len(wins.values))
+        kept, notes = tables.complete_rows([wins, tries])
+        for counts in wins, tries:
+            whole = (counts.values >= 0) & (counts.values % 1 == 0) & (counts.values <= 1e12)
+            counts.require(whole, "is not a count", "Give whole numbers from 0 to 10¹².")
+        wins.require(
+            ~(wins.values > tries.values),
+            f"is more than the trials in '{tries.name}'",
+            "Check that the two columns are not swapped.",
+        )
+        return Outcomes(wins.name, wins.values[kept], tries.values[kept], notes)
+
+    def prior_predictive(self) -> float:
+        """P(y = 1) before any data: the prior mean of mu."""
+        return self.a / (self.a + self.b)
+
+    def posterior_predictive(self) -> float:
+        """P(the next y = 1 | the data): the posterior mean of mu."""
+        successes, failures = self.data.totals
+        return (self.a + successes) / (self.a + self.b + successes + failures)
+
+    def log_marginal_likelihood(self) -> float:
+        """The log probability of the data as given, outcomes or counts, averaged over the prior."""
+        from lecture_models.models.beta_bernoulli.exact import log_marginal_likelihood
+
+        return log_marginal_likelihood(self.data.successes, self.data.trials, self.a, self.b)
+
+    def marginal_likelihood(self) -> float:
+        """The probability of the data. Past about 1,000 rows only its log is above zero in floats."""
+        return float(np.exp(self.log_marginal_likelihood()))
+
+    def build(self) -> pm.Model:
+        from lecture_models.models.beta_bernoulli.factory import build
+
+        return build(self.data.successes, self.data.trials, self.a, self.b)
+
+    def references(self) -> dict[str, Sampler]:
+        from lecture_models.models.beta_bernoulli.reference import samplers
+
+        return samplers(*self.data.totals, self.a, self.b)
+
+    def exact(self) -> Exact:
+        from lecture_models.models.beta_bernoulli.exact import posterior
+
+        return posterior(*self.data.totals, self.a, self.b)
+
+    def shortcut(self) -> Shortcut:
+        wins, tries = self.data.successes, self.data.trials
+        total = Outcomes(self.data.name, wins.sum(keepdims=True), tries.sum(keepdims=True))
+
+        def error(point: Point) -> float:
+            mu = np.clip(point["mu"], 1e-300, 1 - 1e-16)
+            by_row = wins * np.log(mu) + (tries - wins) * np.log1p(-mu)
+            return float(self.log_likelihood(point) - by_row.sum())
+
+        problem = self if len(wins) <= STEPS_RUN_ROWS else altered(self, data=total)
+        return Shortcut("the totals of successes and failures", problem.build, error)
+
+    def account(self, fit: Fit) -> Account:
+        from lecture_models.models.beta_bernoulli.account import account
+
+        return account(self, fit)
+
+    def replicate(self, points: Point, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        rows = slice(None, None, len(self.data.trials) // STEPS_RUN_ROWS + 1)
+        trials = self.data.trials[rows].astype(int)
+        return self.data.successes[rows].astype(int), rng.binomial(trials, points["mu"][:, None])
+
+    def log_likelihood(self, points: Point) -> np.ndarray:
+        mu, (successes, failures) = np.clip(points["mu"], 1e-300, 1 - 1e-16), self.data.totals
+        return successes * np.log(mu) + failures * np.log1p(-mu)
+
+    def simulate(self, rng: np.random.Generator) -> tuple[Point, BetaBernoulli]:
+        mu = rng.beta(self.a, self.b)
+        wins = rng.binomial(self.data.trials.astype(int), mu).astype(float)
+        data = Outcomes("simulated", wins, self.data.trials)
+        return {"mu": np.asarray(mu)}, altered(self, data=data)

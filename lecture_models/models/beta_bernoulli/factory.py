@@ -1,0 +1,24 @@
+"""The Beta-Bernoulli model in PyMC."""
+
+import numpy as np
+import pymc as pm
+from scipy.special import digamma, polygamma
+
+from lecture_models.models.geometry import start_at_centre, whitened
+
+
+def build(successes: np.ndarray, trials: np.ndarray, a: float, b: float) -> pm.Model:
+    yes, no = a + successes.sum(), b + (trials - successes).sum()
+    centre = np.clip(digamma(yes) - digamma(no), -20, 20)  # further out, mu would round to 1
+    sd = np.sqrt(polygamma(1, yes) + polygamma(1, no))
+
+    with pm.Model() as model:
+        mu = pm.Beta("mu", **whitened(centre, sd, "logit", alpha=a, beta=b))
+        observed = pm.Data("successes", successes.astype("int64"), dims="row")
+        if (trials == 1).all():
+            pm.Bernoulli("y", mu, observed=observed, dims="row")
+        else:
+            n = pm.Data("trials", trials.astype("int64"), dims="row")
+            pm.Binomial("y", n, mu, observed=observed, dims="row")
+    start_at_centre(model)
+    return model

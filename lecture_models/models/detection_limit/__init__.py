@@ -1,0 +1,136 @@
+"""The detection limit: the unknown upper end of a uniform distribution."""
+
+from __future__ import annotations
+
+from dataclasses import KW_ONLY, dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from lecture_models import tables
+from lecture_models.models.detection_limit.density import TruncatedGamma
+from lecture_models.models.fields import STEPS_RUN_ROWS, altered, assign, column, derived
+from lecture_models.problem import DataError, Exact, Point, Sampler, Shortcut, require_positive
+from lecture_models.tables import ColumnLike
+
+if TYPE_CHECKING:
+    import pymc as pm
+
+    from lecture_models.account import Account, Fit
+
+DEFAULT_SHAPE = 0.1
+DEFAULT_MEAN = 10.0
+"""The default prior's mean, in units of the largest y. Around that y the prior is close to 1/theta."""
+
+
+class Readings(NamedTuple):
+    name: str
+    y: np.ndarray
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class DetectionLimit:
+    """Estimate the limit theta from readings that are uniform between 0 and theta.
+
+    Parameters
+    ----------
+    table
+        The table that holds the column.
+    y
+        The readings, none below zero.
+    a
+        The Gamma prior's shape. The default is 0.1.
+    b
+        The Gamma prior's rate. The default puts the prior's mean at ten times the largest y, so
+        that the fit does not depend on units.
+
+    Examples
+    --------
+    >>> round(DetectionLimit(y=[2, 5, 7], a=2, b=1).exact()["theta"].mean(), 3)
+    7.81
+    """
+
+    command: ClassVar[str] = "detection"
+    variables: ClassVar[tuple[str, ...]] = ("theta",)
+
+    table: Any = field(default=None, repr=False)
+    _: KW_ONLY
+    y: ColumnLike = column(required=True)
+    a: float | None = None
+    b: float | None = None
+    data: Readings = derived()
+    prior: tuple[float, float] = derived()
+
+    def __post_init__(self) -> None:
+        require_positive(a=self.a, b=self.b)
+        y = tables.numbers(self.table, self.y, "y")
+        y.require(y.values >= 0, "is negative", "Readings lie between 0 and the limit.")
+        kept, notes = tables.complete_rows([y])
+        largest = y.values[kept].max()
+        if not 1e-100 < largest < 1e100:
+            raise DataError(
+                f"The largest value in column '{y.name}' is {largest:g}, which sets no usable "
+                "scale for the limit. It must lie between 1e-100 and 1e100."
+            )
+        a = float(self.a or DEFAULT_SHAPE)
+        b = float(self.b or a / (DEFAULT_MEAN * largest))
+        if b * largest > 1e12:
+            raise DataError(
+                f"With the rate b = {b:g}, the prior is 10¹² e-folds down at the largest y, "
+                f"{largest:g}. Give b in the inverse of y's units, or leave it out."
+            )
+        assign(self, data=Readings(y.name, y.values[kept], notes), prior=(a, b))
+
+    @property
+    def posterior(self) -> TruncatedGamma:
+        a, b = self.prior
+        return TruncatedGamma(a - len(self.data.y), b, float(self.data.y.max()))
+
+    def build(self) -> pm.Model:
+        from lecture_models.models.detection_limit.factory import build
+
+        return build(self.data.y, *self.prior)
+
+    def references(self) -> dict[str, Sampler]:
+        from lecture_models.models.detection_limit.reference import samplers
+
+        return samplers(self.posterior)
+
+    def exact(self) -> Exact:
+        from lecture_models.models.detection_limit.exact import marginals
+
+        return marginals(self.posterior)
+
+    def shortcut(self) -> Shortcut:
+        y = self.data.y
+
+        def build() -> pm.Model:
+            from lecture_models.models.detection_limit.factory import build
+
+            return build(y, *self.prior, summarised=len(y) > STEPS_RUN_ROWS)
+
+        def error(point: Point) -> float:
+            by_row = np.where(y <= point["theta"], -np.log(point["theta"]), -np.inf)
+            return float(self.log_likelihood(point) - by_row.sum())
+
+        return Shortcut("the count and the largest of the readings", build, error)
+
+    def account(self, fit: Fit) -> Account:
+        from lecture_models.models.detection_limit.account import account
+
+        return account(self, fit)
+
+    def replicate(self, points: Point, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        y = self.data.y[:: len(self.data.y) // STEPS_RUN_ROWS + 1]
+        return y, points["theta"][:, None] * rng.random((len(points["theta"]), len(y)))
+
+    def log_likelihood(self, points: Point) -> np.ndarray:
+        theta = points["theta"]
+        return np.where(theta >= self.posterior.lower, -len(self.data.y) * np.log(theta), -np.inf)
+
+    def simulate(self, rng: np.random.Generator) -> tuple[Point, DetectionLimit]:
+        a, b = self.prior
+        theta = rng.gamma(a, 1 / b)
+        data = Readings("simulated", rng.uniform(0, theta, len(self.data.y)))
+        return {"theta": np.asarray(theta)}, altered(self, data=data)

@@ -1,0 +1,48 @@
+"""What the models' dataclasses have in common."""
+
+import copy
+import re
+from dataclasses import MISSING, field
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from lecture_models import tables
+
+_NUMBER = re.compile(r"-?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
+
+STEPS_RUN_ROWS = 2000
+"""PyMC's steps run the row-by-row model up to this many rows, and its shortcut beyond."""
+
+
+def column(default: Any = None, *, required: bool = False, many: bool = False) -> Any:
+    """A field that takes a column's name or an array. On the command line it is a name."""
+    metadata = {"cli_type": list[str] if many else str}
+    return field(default=MISSING if required else default, repr=False, metadata=metadata)
+
+
+def derived() -> Any:
+    """A field that is worked out from the others."""
+    return field(init=False, repr=False)
+
+
+def assign(problem: object, **values: Any) -> None:
+    """Set derived fields of a frozen dataclass."""
+    for name, value in values.items():
+        object.__setattr__(problem, name, value)
+
+
+def altered[T](problem: T, **values: Any) -> T:
+    """A copy with some fields set, and nothing validated or derived again."""
+    other = copy.copy(problem)
+    assign(other, **values)
+    return other
+
+
+def numbers_or_constant(table: Any, spec: Any, role: str, rows: int) -> tables.Column:
+    """A column, or one number for all `rows`. Text is a column's name first, and else a number."""
+    if isinstance(spec, str) and _NUMBER.fullmatch(spec):
+        names = getattr(table, "columns", ())
+        spec = spec if spec in {str(name).strip() for name in names} else float(spec)
+    return tables.numbers(table, np.full(rows, spec) if isinstance(spec, Real) else spec, role)

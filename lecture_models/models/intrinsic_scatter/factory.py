@@ -1,0 +1,197 @@
+"""The line with intrinsic scatter in PyMC.
+
+The numbers go in through `pm.Data`, so the code compiled for one table serves every other.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pymc as pm
+import pytensor.tensor as pt
+
+from lecture_models.models.fields import STEPS_RUN_ROWS
+from lecture_models.models.geometry import start_at_centre, whitened
+from lecture_models.models.intrinsic_scatter.likelihood import Likelihood
+from lecture_models.models.intrinsic_scatter.measurements import LOWER_LIMIT, UPPER_LIMIT
+from lecture_models.models.intrinsic_scatter.modes import marginal_shape
+from lecture_models.models.intrinsic_scatter.posterior import Posterior
+from lecture_models.models.intrinsic_scatter.priors import WIDTH
+
+
+def build(posterior: Posterior, *, summarised: bool = False) -> pm.Model:
+    """With `summarised`, a large table enters through its groups or its weighted subset."""
+    priors, likelihood = posterior.priors, posterior.working if summarised else posterior.likelihood
+    m, (centre, factor) = len(priors.scale), posterior.modes[0].shape
+
+    with pm.Model(coords=posterior.coords) as model:
+        coefficients = pm.Cauchy(
+            "coefficients",
+            **whitened(centre[:m], factor[:m, :m], alpha=priors.location, beta=priors.scale),
+            shape=m,
+            dims="coefficient",
+        )
+        variance = pm.InverseGamma(
+            "variance",
+            **whitened(
+                centre[m], np.linalg.norm(factor[m]), "log", alpha=priors.a0, beta=priors.b0
+            ),
+        )
+        at_pivot = _fixed("to_intercept", posterior.to_intercept)
+        pm.Deterministic("intercept", (at_pivot * coefficients).sum())
+        if m > 1:
+            pm.Deterministic("slope", coefficients[1:], dims="predictor")
+        pm.Deterministic("scatter", pt.sqrt(variance))
+
+        if summarised and likelihood.is_gaussian and len(likelihood.data) > STEPS_RUN_ROWS:
+            _observe_groups(posterior, coefficients, variance)
+        else:
+            _observe_rows(posterior, likelihood, coefficients, variance)
+    start_at_centre(model)
+    return model
+
+
+def _fixed(name: str, value: Any) -> Any:
+    """Numbers whose shape is the same for every table."""
+    return pm.Data(name, np.asarray(value, float), shape=np.shape(value))
+
+
+def _by_row(name: str, value: np.ndarray) -> Any:
+    return pm.Data(name, np.ascontiguousarray(value, float), dims="row")
+
+
+class _Belief(NamedTuple):
+    """A normal belief about each row's true x − origin and, last, the error in its y."""
+
+    log_weight: Any
+    mean: list[Any]
+    cov: list[list[Any]]
+
+
+def _observe_rows(
+    posterior: Posterior, likelihood: Likelihood, coefficients: Any, variance: Any
+) -> None:
+    data = likelihood.data
+    x = [
+        _by_row(f"x{j}_data", column)
+        for j, column in enumerate(data.x.T - posterior.priors.origin[:, None])
+    ]
+    y, y_var = _by_row("y_data", data.y), _by_row("y_var", data.y_var)
+    weight = _by_row("weight", data.weight) if (data.weight != 1).any() else None
+    height, slopes = coefficients[0], [coefficients[j + 1] for j in range(len(x))]
+
+    if data.noisy:
+        log_weights, means, variances = [], [], []
+        for belief in _observe_x(posterior, likelihood, x, y_var, weight):
+            terms = [*slopes, 1.0]
+            log_weights.append(belief.log_weight)
+            means.append(height + _dot(terms, belief.mean))
+            variances.append(variance + _dot(terms, [_dot(terms, row) for row in belief.cov]))
+    else:
+        log_weights, means, variances = [0.0], [height + _dot(slopes, x)], [y_var + variance]
+
+    parts = [
+        pm.Normal.dist(mean, pt.sqrt(v), shape=y.shape)
+        for mean, v in zip(means, variances, strict=True)
+    ]
+    if data.censored:
+        floor = _by_row("y_floor", np.where(data.side == UPPER_LIMIT, data.y, -np.inf))
+        ceiling = _by_row("y_ceiling", np.where(data.side == LOWER_LIMIT, data.y, np.inf))
+        parts = [pm.Censored.dist(part, floor, ceiling) for part in parts]
+    _observe("y", parts, log_weights, y, weight)
+
+
+def _observe_x(
+    posterior: Posterior, likelihood: Likelihood, x: list[Any], y_var: Any, weight: Any
+) -> list[_Belief]:
+    """Observe each predictor in turn, and update the beliefs as a Kalman filter does.
+
+    The true x are thereby integrated out, and the model has no variable for each row.
+    """
+    beliefs = _population(posterior, y_var)
+    for j, measured in enumerate(x):
+        x_var = _by_row(f"x{j}_var", likelihood.data.x_var[:, j])
+        xy_cov = _by_row("xy_cov", likelihood.data.xy_cov) if len(x) == 1 else 0.0
+        parts, updated = [], []
+        for log_weight, mean, cov in beliefs:
+            total, surprise = cov[j][j] + x_var, measured - mean[j]
+            parts.append(pm.Normal.dist(mean[j], pt.sqrt(total), shape=measured.shape))
+            shared = [*cov[j][:-1], cov[j][-1] + xy_cov]  # each one's covariance with `measured`
+            updated.append(
+                _Belief(
+                    log_weight - (pt.log(total) + surprise**2 / total) / 2,
+                    [old + s * surprise / total for old, s in zip(mean, shared, strict=True)],
+                    [
+                        [old - r * s / total for old, s in zip(row, shared, strict=True)]
+                        for row, r in zip(cov, shared, strict=True)
+                    ],
+                )
+            )
+        _observe(f"x{j}", parts, [belief.log_weight for belief in beliefs], measured, weight)
+        beliefs = updated
+    return beliefs
+
+
+def _population(posterior: Posterior, y_var: Any) -> list[_Belief]:
+    """The population of true x, as one belief for each component of its shape."""
+    likelihood, m = posterior.likelihood, len(posterior.priors.scale)
+    q, centre, spread = m - 1, likelihood.centre, likelihood.spread
+    ends = m + 1, m + 1 + q, m + 1 + 2 * q, None
+    mean, log_sd, tilt = (
+        marginal_shape(posterior.modes[0].shape, slice(*ends[i : i + 2])) for i in range(3)
+    )
+    each = {"shape": q, "dims": "predictor"}
+
+    prior = whitened(
+        centre + spread * mean.centre,
+        spread[:, None] * mean.factor,
+        mu=centre,
+        sigma=WIDTH * spread,
+    )
+    x_mean = pm.Normal("x_mean", **prior, **each)
+    prior = whitened(np.log(spread) + log_sd.centre, log_sd.factor, "log", mu=np.log(spread))
+    x_sd = pm.LogNormal("x_sd", **prior, sigma=1.0, **each)
+    lower = [[x_sd[a] if a == b else 0.0 for b in range(q)] for a in range(q)]
+    if q > 1:
+        x_tilt = pm.Normal("x_tilt", **whitened(*tilt, sigma=WIDTH), shape=len(tilt.centre))
+        x_spread = _fixed("x_spread", spread)
+        for i, (a, b) in enumerate(zip(*np.tril_indices(q, -1), strict=True)):
+            lower[a][b] = x_spread[a] * x_tilt[i]
+
+    offset = x_mean - _fixed("x_origin", posterior.priors.origin)
+    log_weights, means, factors = (
+        _fixed(f"shape_{k}", v) for k, v in likelihood.shape._asdict().items()
+    )
+    beliefs = []
+    for k in range(len(likelihood.shape.log_weight)):
+        root = [
+            [_dot(row, [factors[k, c, b] for c in range(q)]) for b in range(q)] for row in lower
+        ]
+        cov = [[*(_dot(u, v) for v in root), 0.0] for u in root] + [[*[0.0] * q, y_var]]
+        centres = [offset[a] + _dot(lower[a], [means[k, b] for b in range(q)]) for a in range(q)]
+        beliefs.append(_Belief(log_weights[k], [*centres, 0.0], cov))
+    return beliefs
+
+
+def _dot(left: list[Any], right: list[Any]) -> Any:
+    return sum(a * b for a, b in zip(left, right, strict=True))
+
+
+def _observe(name: str, parts: list[Any], log_weights: list[Any], value: Any, weight: Any) -> None:
+    distribution = parts[0]
+    if len(parts) > 1:
+        shares = pt.special.softmax(pt.stack(log_weights, axis=-1), axis=-1)
+        distribution = pm.Mixture.dist(shares, parts)
+    if weight is None:
+        pm.modelcontext(None).register_rv(distribution, name, observed=value, dims=("row",))
+    else:
+        pm.Potential(name, weight * pm.logp(distribution, value))
+
+
+def _observe_groups(posterior: Posterior, coefficients: Any, variance: Any) -> None:
+    groups = posterior.likelihood.groups
+    line = (_fixed("to_line", posterior.priors.to_line) * coefficients).sum(axis=1)
+    contrast = pt.concatenate([_fixed("baseline", groups.baseline) - line, [1.0]])
+    moments = pm.Data("group_moments", groups.moments, shape=(None, *groups.moments.shape[1:]))
+    squares = (moments * contrast * contrast[:, None]).sum(axis=(1, 2))
+    total = pm.Data("group_variance", groups.variance) + variance
+    pm.Potential("y", -(pm.Data("group_count", groups.count) * pt.log(total) + squares / total) / 2)

@@ -1,0 +1,43 @@
+"""Simulate a table from the priors, with the real table's design."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from lecture_models.models.intrinsic_scatter.density import population
+from lecture_models.models.intrinsic_scatter.likelihood import Likelihood
+from lecture_models.models.intrinsic_scatter.posterior import Posterior
+from lecture_models.models.intrinsic_scatter.priors import WIDTH
+from lecture_models.problem import Point
+
+
+def simulate(posterior: Posterior, rng: np.random.Generator) -> tuple[Point, Likelihood]:
+    """The errors stay, and so does x if it is exact. Each limit becomes its row's threshold."""
+    priors, likelihood, data = posterior.priors, posterior.likelihood, posterior.likelihood.data
+    n, q = data.x_var.shape
+    coefficients = priors.location + priors.scale * rng.standard_cauchy(len(priors.scale))
+    variance = priors.b0 / rng.gamma(priors.a0)
+    sizes = np.repeat([WIDTH, 1.0, WIDTH], [q, q, q * (q - 1) // 2])
+    theta = np.r_[coefficients, np.log(variance), rng.normal(0, sizes)]
+
+    true_x = x = data.x
+    y_error = rng.normal(0, np.sqrt(data.y_var))
+    if q:
+        shape = likelihood.shape
+        parts = [population(theta, q, shape, k) for k in range(len(shape.log_weight))]
+        member = rng.choice(len(parts), n, p=np.exp(shape.log_weight))
+        mean, factor = (np.array(arrays)[member] for arrays in zip(*parts, strict=True))
+        standardised = mean + np.einsum("iab,ib->ia", factor, rng.standard_normal((n, q)))
+        true_x = likelihood.centre + likelihood.spread * standardised
+        x_error = rng.normal(0, np.sqrt(data.x_var))
+        gain = np.divide(data.xy_cov, data.x_var[:, 0], out=np.zeros(n), where=data.xy_cov != 0)
+        y_error = gain * x_error[:, 0] + rng.normal(
+            0, np.sqrt(np.maximum(data.y_var - gain * data.xy_cov, 0))
+        )
+        x = true_x + x_error
+
+    line = coefficients[0] + (true_x - priors.origin) @ coefficients[1:]
+    y = line + rng.normal(0, np.sqrt(variance), n) + y_error
+    beyond = data.side * (y - data.y) > 0
+    simulated = replace(data, x=x, y=np.where(beyond, data.y, y), side=data.side * beyond, notes=())
+    return posterior.variables(theta), likelihood.on(simulated)

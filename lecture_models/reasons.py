@@ -1,0 +1,101 @@
+"""A judgement in words: what differs, what usually causes that, and what to do next."""
+
+import numpy as np
+
+from lecture_models.verdict import MAX_R_HAT, MIN_ESS, Chains, Comparison, Judgement
+
+_CAUSES = {
+    "shifted": "a missing Jacobian or Hastings term, a wrong prior, or a rate used as a scale",
+    "too narrow": "a variance used as a standard deviation or the reverse, a likelihood counted "
+    "twice, or a Gibbs step that plugs in a best value",
+    "too wide": "a variance used as a standard deviation or the reverse, or rejected moves left "
+    "out of the chain",
+    "missing a tail or mode": "chains that all start in one mode, a cut-off in the density, or "
+    "steps that cannot enter a narrow neck",
+    "too heavy in a tail": "a missing Jacobian or Hastings term, or warm-up draws that were kept",
+    "wrongly correlated": "variables updated from each other's old values, or a correlated "
+    "proposal accepted one element at a time",
+}
+_DEFECTS = {
+    "not finite": "has draws that are NaN or infinite. Look for an overflow or a NaN density",
+    "too short": "has too few draws to judge. Draw more, and give arrays as (chain, draw)",
+    "stuck": "is stuck: a chain never moves. Check that it starts where the density is finite, "
+    "and that its steps are not far too long",
+}
+
+
+def explain(judgement: Judgement) -> list[str]:
+    """One reason for each method that keeps the verdict from `agree`, the gravest first."""
+    reasons: dict[str, str] = {}
+    for comparison in judgement.disagreements:
+        reasons.setdefault(comparison.method, _disagreement(comparison, judgement))
+    unmixed = [(judgement.runs[m][label], m, label) for m, label in judgement.unmixed]
+    for chains, method, label in sorted(unmixed, key=lambda item: np.nan_to_num(item[0].ess)):
+        reasons.setdefault(method, f"{method}: {label} {_poor_mixing(chains)}.")
+    for c in judgement.suspicions:
+        reasons.setdefault(
+            c.method,
+            f"{c.method}: {' with '.join(c.labels)} may differ from {_benchmark(c)}, by "
+            f"{abs(c.z):.1f} Monte Carlo errors. More draws will settle it.",
+        )
+    for method in judgement.uncompared:
+        reasons.setdefault(
+            method, f"{method} had nothing to be compared with. Add an exact answer or a sampler."
+        )
+    return list(reasons.values())
+
+
+def _benchmark(comparison: Comparison) -> str:
+    return "the exact answer" if comparison.against == "exact" else comparison.against
+
+
+def _poor_mixing(chains: Chains) -> str:
+    if chains.defect:
+        return _DEFECTS[chains.defect]
+    numbers = f"ESS {chains.ess:.0f} and R-hat {chains.r_hat:.3f}"
+    needed = f"{MIN_ESS} or more and {MAX_R_HAT} or less are needed"
+    if chains.r_hat > 1.2:
+        advice = "The chains are in different places: look for a second mode, or reparametrise"
+    else:
+        advice = "Draw more, or reparametrise"
+    return f"has not mixed, with {numbers} ({needed}). {advice}"
+
+
+def _disagreement(worst: Comparison, judgement: Judgement) -> str:
+    seen = {
+        c.statistic: c
+        for c in judgement.comparisons
+        if (c.method, c.labels) == (worst.method, worst.labels)
+    }
+    kind, detail = _diagnose(worst, seen)
+    return (
+        f"{worst.method}: {' with '.join(worst.labels)} is {kind} against {_benchmark(worst)} "
+        f"({detail}; {abs(worst.z):.0f} Monte Carlo errors). Look for {_CAUSES[kind]}."
+    )
+
+
+def _diagnose(worst: Comparison, seen: dict[str, Comparison]) -> tuple[str, str]:
+    if worst.statistic == "correlation":
+        return "wrongly correlated", f"{worst.observed:.2f} for {worst.expected:.2f}"
+    shift = seen["location"].observed
+    width = np.sqrt(max(seen["width"].observed - shift**2, 0.0))
+    thin, thick = sorted((seen["lower tail"], seen["upper tail"]), key=lambda c: c.observed)
+    # A shifted normal keeps its width; a chain that lacks one side of the posterior does not.
+    if (
+        thin.observed < thin.expected / 10
+        and abs(shift) > 0.02
+        and 0.02 < thick.observed < 0.3
+        and width < 0.97
+    ):
+        return "missing a tail or mode", _tail(thin)
+    if worst is thick and thick.z > 0 and abs(shift) < 0.3 and abs(thin.z) < 3:
+        return "too heavy in a tail", _tail(thick)
+    if abs(shift) > 1.4 * abs(width - 1):
+        amount = f"{abs(shift):.2f} sd" if abs(shift) < 2.5 else "more than 2.5 sd"
+        return "shifted", f"{amount} too {'high' if shift > 0 else 'low'}"
+    return "too narrow" if width < 1 else "too wide", f"{width:.2f} times the width"
+
+
+def _tail(comparison: Comparison) -> str:
+    share, due = comparison.observed, comparison.expected
+    return f"{share:.1%} of the draws are in its {comparison.statistic} of {due:.1%}"

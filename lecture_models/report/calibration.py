@@ -1,0 +1,64 @@
+"""The report of a calibration."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import arviz_plots as azp
+import numpy as np
+import xarray as xr
+from matplotlib.figure import Figure
+
+from lecture_models.account import Picture
+from lecture_models.calibration import Calibration
+from lecture_models.calibration.ranks import RANKED_DRAWS
+from lecture_models.draws import make_tree
+from lecture_models.report import page
+from lecture_models.report.arviz_axes import collection
+from lecture_models.storage import versions_line
+from lecture_models.style import ANSWER, shortened
+
+_MOST_PANELS = 8
+
+
+def calibration_page(calibration: Calibration, command: str | None) -> str:
+    worst = sorted(calibration.p_values, key=calibration.p_values.__getitem__)
+    labels = [label for label in calibration.p_values if label in worst[:_MOST_PANELS]]
+    caption = (
+        "The ECDF of the true values' ranks, less that of a uniform. Right draws stay inside the "
+        "grey band 99% of the time. A hump means a shift, and a wave a wrong width."
+    )
+    size = 6.4, 0.4 + 2.0 * -(-len(labels) // 2)
+    picture = Picture("ranks", caption, partial(_draw, calibration, labels), size)
+    return page.render(
+        "calibration.html",
+        calibration=calibration,
+        summary=calibration.summary().loc[worst[:40]],
+        image=page.embed(picture) if len(calibration.ranks) >= 10 else None,
+        command=command,
+        provenance={"seed": calibration.seed, "versions": versions_line()},
+    )
+
+
+def _draw(calibration: Calibration, labels: Sequence[str], figure: Figure) -> None:
+    ranks = calibration.ranks[labels].to_numpy().T
+    uniforms = (ranks + np.random.default_rng(0).random(ranks.shape)) / (RANKED_DRAWS + 1)
+    data = make_tree({f"v{i}": u for i, u in enumerate(uniforms)})["posterior"].to_dataset()
+    columns = min(len(labels), 2)
+    axes = [
+        figure.add_subplot(-(-len(labels) // columns), columns, i + 1) for i in range(len(labels))
+    ]
+    azp.plot_ecdf_pit(
+        xr.DataTree.from_dict({"prior_sbc": data}),
+        method="envelope",
+        envelope_prob=0.99,
+        plot_collection=collection(data, axes),
+        visuals={
+            "title": False,
+            "xlabel": False,
+            "ylabel": False,
+            "remove_axis": False,
+            "ecdf_lines": {"color": ANSWER},
+        },
+    )
+    for one, label in zip(axes, labels, strict=True):
+        one.set(title=shortened(label, 36), xlabel="fractional rank")

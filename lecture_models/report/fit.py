@@ -1,0 +1,89 @@
+"""The report of one check."""
+
+from dataclasses import replace
+
+from lecture_models.account import Picture
+from lecture_models.calibration import Calibration
+from lecture_models.files import PathLike, replacing, write_text
+from lecture_models.report import page, recipe, tables
+from lecture_models.report.calibration import calibration_page
+from lecture_models.report.diagnostics import HEADINGS, diagnostics
+from lecture_models.report.overlay import overlay
+from lecture_models.result import Result
+from lecture_models.storage import versions_line
+
+_NEXT_STEPS = {
+    "agree": "The computation can be trusted. Next, see in the figures whether the model suits the data.",
+    "disagree": "Do not use the draws of the methods named here until the cause is found.",
+    "inconclusive": "The answer is not verified yet.",
+}
+
+
+def _pictures(result: Result) -> list[Picture]:
+    own = [replace(picture, name=f"model-{picture.name}") for picture in result.account.pictures]
+    labels = tables.chosen(result, 3)
+    if result.verdict == "agree" and len(result.estimates) <= 6:
+        labels = list(result.estimates)[:3]
+    return [*own, overlay(result, tables.chosen(result, 6)), *diagnostics(result, labels)]
+
+
+def write_report(
+    result: Result | Calibration,
+    path: PathLike,
+    *,
+    command: str | None = None,
+    credit: str | None = None,
+) -> None:
+    """Write a result as one HTML file that needs no network.
+
+    Parameters
+    ----------
+    result
+        From `check`, `check_draws` or `calibrate`.
+    path
+        The file to write. It appears whole or not at all.
+    command
+        The shell command that repeats the run, if there is one.
+    credit
+        A sentence on where the data come from.
+    """
+    if isinstance(result, Calibration):
+        write_text(path, calibration_page(result, command))
+        return
+    account = result.account
+    images = page.embed_all(_pictures(result))
+    labels = tables.chosen(result, 6)
+    provenance = {
+        "seed": result.seed,
+        "data, SHA-256": account.data_hash,
+        "versions": versions_line(),
+    }
+    html = page.render(
+        "fit.html",
+        result=result,
+        account=account,
+        source=recipe.source(result),
+        credit=credit,
+        answers=result.summary().loc[tables.chosen(result, 24)],
+        next_step=_NEXT_STEPS[result.verdict],
+        facts=[(fact.label, fact.text) for fact in account.facts],
+        images=images,
+        diagnostics={name: heading for name, heading in HEADINGS.items() if name in images},
+        benchmark="the exact answer" if result.exact else result.best_method,
+        differences=tables.differences(result, labels),
+        runs=tables.runs(result),
+        sensitivity=tables.sensitivity(result, labels),
+        recipes=[text for text in (command, recipe.code(result)) if text],
+        provenance={name: value for name, value in provenance.items() if value is not None},
+    )
+    write_text(path, html)
+
+
+def write_figures(result: Result, path: PathLike) -> None:
+    """Write the report's figures as vector graphics: one PDF, a page each, the model's own first."""
+    from matplotlib.backends.backend_pdf import PdfPages
+
+    with replacing(path) as scratch, PdfPages(scratch) as pdf:
+        for picture in _pictures(result):
+            with page.drawn(picture) as figure:
+                pdf.savefig(figure)

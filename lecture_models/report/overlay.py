@@ -1,0 +1,66 @@
+"""Every method's draws over the exact answer."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import cycle
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from lecture_models.account import Picture
+from lecture_models.result import Result
+from lecture_models.style import MUTED, PALETTE, shortened
+
+
+def overlay(result: Result, labels: Sequence[str]) -> Picture:
+    over = " over the exact posterior, in grey" if result.exact else ""
+    ending = {
+        "agree": "They differ by no more than Monte Carlo error.",
+        "disagree": "At least one differs by more than Monte Carlo error.",
+        "inconclusive": "They could not be shown to agree.",
+    }[result.verdict]
+    caption = f"A histogram of each method's draws{over}. {ending}"
+    size = 6.4, 0.7 + (2.6 if len(labels) == 1 else 1.6 * _grid(len(labels))[0])
+    return Picture("overlay", caption, partial(_draw, result, labels), size)
+
+
+def _grid(panels: int) -> tuple[int, int]:
+    return (panels, 1) if panels < 4 else (-(-panels // 2), 2)
+
+
+def _draw(result: Result, labels: Sequence[str], figure: Figure) -> None:
+    handles = {}
+    for index, label in enumerate(labels):
+        axes = figure.add_subplot(*_grid(len(labels)), index + 1)
+        runs = {name: run.chains[label] for name, run in result.runs.items() if label in run.chains}
+        ends = [
+            (e.q2_5, e.q97_5)
+            for e in (result.estimates[label], *(c.estimate for c in runs.values()))
+        ]
+        low, high = np.nan_to_num(
+            [np.fmin.reduce(ends, axis=None), np.fmax.reduce(ends, axis=None)], posinf=0, neginf=0
+        )
+        margin = max((high - low) / 3, 1e-12 * abs(high), 1e-300)
+        # Stop at a bound of the support, so that it falls on the edge of a bin.
+        values = np.concatenate([chains.values.ravel() for chains in runs.values()])
+        low = max(low - margin, np.fmin(low, np.fmin.reduce(values)))
+        high = max(min(high + margin, np.fmax(high, np.fmax.reduce(values))), low + margin)
+        if result.exact and label in result.exact:
+            edges = np.linspace(low, high, 201)
+            density = np.diff(result.exact[label].cdf(edges)) / np.diff(edges)
+            middles = (edges[1:] + edges[:-1]) / 2
+            handles["exact"] = axes.fill_between(
+                middles, density, color=MUTED, alpha=0.3, linewidth=0
+            )
+        edges = np.linspace(low, high, 31)
+        for name, colour in zip(result.runs, cycle(PALETTE)):
+            if name in runs:
+                counts = np.histogram(runs[name].values, edges)[0] / runs[name].values.size
+                handles[name] = axes.stairs(
+                    counts / np.diff(edges), edges, color=colour, baseline=None
+                )
+        axes.set(xlabel=shortened(label, 40), yticks=[], ylim=(0, None))
+        axes.locator_params(axis="x", nbins=6 if len(labels) < 4 else 4)
+        axes.spines["left"].set_visible(False)
+    names = [shortened(name, 30) for name in handles]
+    figure.legend(handles.values(), names, loc="outside upper center", ncols=3)

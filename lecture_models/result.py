@@ -1,0 +1,273 @@
+"""What a check found."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from lecture_models import digits, verdict
+from lecture_models.account import Account, Fit
+from lecture_models.draws import scalar_draws
+from lecture_models.marginals import Estimate
+from lecture_models.problem import DataError, Exact, Problem
+from lecture_models.reasons import explain
+from lecture_models.verdict import Chains, Judgement, Verdict
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Run:
+    """One method's draws, and the chains of each number that is compared."""
+
+    draws: xr.DataTree
+    chains: Mapping[str, Chains]
+
+    @classmethod
+    def of(
+        cls, tree: xr.DataTree, variables: Sequence[str] | None = None, *, constants: bool = False
+    ) -> Run:
+        """Diagnose `variables`.
+
+        With `constants`, the chains are known to have started apart, so a number that is the same
+        in every draw is a constant of the model, such as a correlation's diagonal, and is skipped.
+        """
+        scalars = scalar_draws(tree, variables)
+        if constants and tree["posterior"].sizes["chain"] > 1:
+            varying = {k: v for k, v in scalars.items() if not np.ptp(v) <= 1e-14 * abs(v.flat[0])}
+            scalars = varying or scalars
+        run = cls(tree, {label: Chains(values) for label, values in scalars.items()})
+        _ = run.ess_min  # now, in the process that sampled
+        return run
+
+    @property
+    def seconds(self) -> float:
+        return self.draws.attrs.get("seconds", math.nan)
+
+    @property
+    def acceptance_rate(self) -> float:
+        return self.draws.attrs.get("acceptance_rate", math.nan)
+
+    @property
+    def ess_min(self) -> float:
+        """The least bulk ESS."""
+        return float(np.min([c.diagnostics[0] for c in self.chains.values()], initial=np.inf))
+
+    @property
+    def r_hat_max(self) -> float:
+        return float(np.max([chains.r_hat for chains in self.chains.values()], initial=0))
+
+    @property
+    def estimates(self) -> dict[str, Estimate]:
+        return {label: chains.estimate for label, chains in self.chains.items()}
+
+    @property
+    def shortfall(self) -> float:
+        """About how many times longer the run must be to be useful; 0 if length cannot help."""
+        defects = {chains.defect for chains in self.chains.values()} - {None}
+        if defects or not self.chains:
+            return 4.0 if defects == {"stuck"} else 0.0
+        tail_ess = np.min([chains.ess for chains in self.chains.values()])
+        needs = (
+            verdict.USEFUL_ESS / self.ess_min,
+            verdict.MIN_ESS / tail_ess,
+            (self.r_hat_max - 1) / (verdict.MAX_R_HAT - 1),
+        )
+        return float(np.nan_to_num(np.max(needs)))
+
+    def __repr__(self) -> str:
+        sizes = self.draws["posterior"].sizes
+        return f"<Run of {sizes['chain']} × {sizes['draw']} draws, ESS {self.ess_min:.0f}>"
+
+
+class ShortcutCheck(NamedTuple):
+    """How far a shortcut's log-likelihood varied against the row-by-row one, over a few draws."""
+
+    description: str
+    error: float
+
+    @property
+    def passed(self) -> bool:
+        return self.error <= verdict.SHORTCUT_TOLERANCE
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """The outcome of `check` or `check_draws`. It shows itself as a table.
+
+    Attributes
+    ----------
+    verdict
+        "agree", "disagree" or "inconclusive".
+    reasons
+        What keeps the verdict from "agree", each with a next step.
+    estimates
+        An `Estimate` for each label: from the exact answer, else from the best run.
+    runs
+        A `Run` for each method, with its DataTree in ``.draws``.
+    """
+
+    runs: Mapping[str, Run]
+    judgement: Judgement
+    exact: Exact | None = None
+    problem: Problem | None = None
+    seed: int | None = None
+    arguments: Mapping[str, Any] = field(default_factory=dict)
+    shortcut: ShortcutCheck | None = None
+    budget_spent: Sequence[str] = ()
+
+    @property
+    def verdict(self) -> Verdict:
+        return "disagree" if self.shortcut and not self.shortcut.passed else self.judgement.verdict
+
+    @cached_property
+    def reasons(self) -> list[str]:
+        reasons = explain(self.judgement)
+        if self.shortcut and not self.shortcut.passed:
+            reasons.insert(
+                0,
+                f"The shortcut ({self.shortcut.description}) is off by {self.shortcut.error:.2g} in "
+                "log-likelihood against the rows themselves. Run pm.sample on problem.build(), "
+                "which uses every row.",
+            )
+        if reasons and self.budget_spent:
+            reasons.append(
+                f"{', '.join(self.budget_spent)} ran out of budget before reaching a useful "
+                "precision. Give a larger number of draws to go further."
+            )
+        return reasons
+
+    @cached_property
+    def best_method(self) -> str:
+        return self.judgement.best()
+
+    @property
+    def draws(self) -> xr.DataTree:
+        """The draws of the best verified run."""
+        return self.runs[self.best_method].draws
+
+    @cached_property
+    def estimates(self) -> dict[str, Estimate]:
+        sampled: dict[str, Estimate] = {}
+        for run in *self.runs.values(), self.runs[self.best_method]:
+            sampled |= run.estimates
+        return sampled | {label: Estimate.of(d) for label, d in (self.exact or {}).items()}
+
+    @property
+    def source(self) -> str:
+        """Where `estimates` come from."""
+        if not self.exact:
+            return self.best_method
+        covered = self.exact.keys() >= self.estimates.keys()
+        return "exact" if covered else f"exact, else {self.best_method}"
+
+    @property
+    def evidence(self) -> str:
+        """What was compared, and how finely."""
+        count = f"{len(self.runs)} sampler{'s were' if len(self.runs) > 1 else ' was'} compared"
+        if self.exact:
+            text = f"{count} with the exact answer."
+        elif len(self.runs) == 1:
+            return "One sampler was run, with nothing to compare it with."
+        elif self.problem is None:
+            text = f"{count} with each other. The density that they sample was not checked."
+        elif any(name.startswith("reference") for name in self.runs):
+            text = f"{count} with each other; there is no exact answer."
+        else:
+            text = (
+                f"{count} with each other. The density was not checked: they share it, so a "
+                "mistake in the model would not be seen."
+            )
+        if self.verdict == "agree":
+            text += (
+                f" A shift of {self.judgement.resolution:.2f} posterior sd would have been seen."
+            )
+        return text
+
+    @cached_property
+    def account(self) -> Account:
+        if hasattr(self.problem, "account"):
+            fit = Fit(self.draws, self.estimates, self.exact, self.evidence, self.verdict)
+            return self.problem.account(fit)  # type: ignore[union-attr]
+        if self.problem is None:
+            return Account("Your draws")
+        from lecture_models.engines.describe import describe
+
+        return describe(self.problem)
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        """What a reader must know about an answer even when it is right: that it is the prior's."""
+        moved = {}
+        for name, other in self.account.other_priors.items():
+            for label in other.keys() & self.estimates.keys():
+                estimate, limited = Estimate.of(other[label]), label in self.account.upper_limits
+                if verdict.prior_dominates(self.estimates[label], estimate, upper_limit=limited):
+                    shown = (
+                        f"below {digits.upper_limit(estimate)}"
+                        if limited
+                        else digits.with_interval(estimate)
+                    )
+                    moved.setdefault(label, f"with {name}, it would be {shown}")
+        return [
+            f"The prior dominates {label}: {moved[label]}."
+            for label in self.estimates
+            if label in moved
+        ]
+
+    def summary(self) -> pd.DataFrame:
+        """The answer as text, with only the digits that are supported."""
+        rows = {}
+        for label, e in self.estimates.items():
+            spread = digits.precision(e)
+            if label in self.account.upper_limits:
+                rows[label] = ["upper limit", "", f"below {digits.upper_limit(e)}"]
+            else:
+                ends = (e.q16, e.q84), (e.q2_5, e.q97_5)
+                median = digits.rounded(e.median, spread)
+                rows[label] = [median, *(digits.interval(*pair, spread) for pair in ends)]
+        columns = ["median", "68% interval", "95% interval"]
+        return pd.DataFrame.from_dict(rows, orient="index", columns=columns)
+
+    def predict(self, x: Any = None) -> pd.DataFrame:
+        """The line, and a new object, at each `x`, with intervals. For `IntrinsicScatter`."""
+        return self._ask("predict")(self.draws, x)
+
+    def rows(self) -> pd.DataFrame:
+        """Each row's residual, shrunken estimate and influence. For `IntrinsicScatter`."""
+        return self._ask("rows")(self.draws)
+
+    def _ask(self, name: str) -> Any:
+        if not hasattr(self.problem, name):
+            raise DataError(f"This model has no {name}(). Work from result.draws.")
+        return getattr(self.problem, name)
+
+    def remarks(self) -> list[str]:
+        """Everything to be said below the table of answers."""
+        facts = [f"{fact.label}: {fact.text}" for fact in self.account.facts]
+        return [*facts, *self.account.notes, *self.warnings]
+
+    def __repr__(self) -> str:
+        lines = [self.account.title, self.summary().to_string(max_rows=40), *self.remarks()]
+        return "\n".join([*lines, f"Verdict: {self.verdict}. {self.evidence}", *self.reasons])
+
+    def _repr_html_(self) -> str:
+        from markupsafe import Markup
+
+        table = Markup(self.summary().to_html(max_rows=40))
+        head = Markup("<p><b>{}: {}.</b> {}</p>").format(
+            self.account.title, self.verdict, self.evidence
+        )
+        tail = Markup().join(
+            Markup("<p>{}</p>").format(t) for t in [*self.reasons, *self.remarks()]
+        )
+        return str(
+            Markup('<div class="tex2jax_ignore mathjax_ignore">{}</div>').format(
+                head + table + tail
+            )
+        )

@@ -1,0 +1,230 @@
+"""Answer a problem in every way there is, and compare the answers."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from lecture_models import verdict
+from lecture_models.draws import as_tree, spread_points
+from lecture_models.methods import Methods, as_problem
+from lecture_models.parallel import run_jobs
+from lecture_models.problem import (
+    MAX_DRAWS,
+    DataError,
+    Exact,
+    Problem,
+    Seed,
+    Settings,
+    require_count,
+    require_positive,
+)
+from lecture_models.progress import Bars
+from lecture_models.result import Result, Run, ShortcutCheck
+from lecture_models.sampling import MAX_VALUES, as_seed, stream, timed_draws
+
+MAX_GROWTH = 32
+"""The budget in draws: this many times a method's first run."""
+
+
+def check(
+    problem: Any,
+    *,
+    methods: str | Sequence[str] | None = None,
+    exact: Exact | None = None,
+    reference: Any = None,
+    draws: int | None = None,
+    tune: int | None = None,
+    chains: int = 4,
+    rng: Seed = None,
+    budget: float = 60.0,
+    cores: int | None = None,
+    progressbar: bool = False,
+) -> Result:
+    """Fit a model with several samplers, and compare them with each other and the exact answer.
+
+    Parameters
+    ----------
+    problem
+        One of the models, a continuous `pm.Model`, or an object with `build`, `references` and
+        `exact`.
+    methods
+        Names as for `sample`. The default is both stock steps and the problem's references, or
+        the compiled kernels if it has none.
+    exact
+        Distributions by label, such as ``{"mu": scipy.stats.norm(0, 1)}``, in place of the
+        problem's own.
+    reference
+        One more run to compare: draws as `check_draws` takes them, or a sampler
+        ``f(settings, rng)``.
+    draws, tune
+        Draws kept, and warm-up draws dropped, in each chain. Without `draws`, each method is run
+        again at greater length until its ESS is 1,000 or its budget is spent.
+    chains
+        The number of chains.
+    rng
+        A seed or a NumPy Generator.
+    budget
+        Seconds for each method: no longer run is started that would end past it.
+    cores
+        How many methods run at once. The draws do not depend on it.
+    progressbar
+        Show progress on standard error.
+
+    Examples
+    --------
+    >>> import lecture_models as lm
+    >>> lm.check(lm.BetaBernoulli(y=[1, 0, 1]), rng=1).verdict
+    'agree'
+    """
+    require_positive(budget=budget)
+    require_count(1, cores=cores)
+    problem, seed = as_problem(problem), as_seed(rng)
+    available = Methods(problem)
+    names = available.chosen(methods)
+    if callable(reference):
+        available.references["reference"] = reference
+        names.append("reference")
+    options = {"draws": draws, "tune": tune, "chains": chains}
+    first = {name: available.settings(name, **options) for name in names}
+    if set(names) - set(available.references):
+        _ = available.flat  # build, or refuse, once and before any fork
+    exact = problem.exact() if exact is None else exact
+    given = {}
+    if reference is not None and not callable(reference):
+        given["reference"] = Run.of(as_tree(reference, list(exact or ())), _variables(problem))
+
+    with Bars(names, shown=progressbar) as bars:
+        efforts = {
+            name: _Effort(name, settings, seed, budget if draws is None else 0.0)
+            for name, settings in first.items()
+        }
+        pending = names
+        while pending:
+            jobs = [partial(efforts[name].advanced, available, bars) for name in pending]
+            efforts |= dict(zip(pending, run_jobs(jobs, cores, bars.draw), strict=True))
+            runs = _comparable({name: e.run for name, e in efforts.items() if e.run} | given, exact)
+            judgement = verdict.judge({name: run.chains for name, run in runs.items()}, exact)
+            suspects = {name for c in judgement.suspicions for name in (c.method, c.against)}
+            pending = [name for name in names if name in suspects and efforts[name].longer(2)]
+            if judgement.disagreements:
+                break
+    shortcut = _verify_shortcut(problem, runs[judgement.best()])
+    spent = [name for name in names if draws is None and not efforts[name].run_is_useful]
+    arguments = {"methods": methods, **options} | ({} if budget == 60 else {"budget": budget})
+    return Result(runs, judgement, exact, problem, seed, arguments, shortcut, spent)
+
+
+def check_draws(draws: Mapping[str, Any], *, exact: Exact | None = None) -> Result:
+    """Compare draws from any samplers with an exact answer, or with each other.
+
+    Parameters
+    ----------
+    draws
+        Runs by name. Each is a DataTree, a result of `lecture_models.samplers`, a mapping from
+        variable names to (chain, draw, ...) arrays, or a bare array: (draw,), (chain, draw), or
+        (chain, draw, variable) with the variables in the order of `exact`.
+    exact
+        Distributions by label, each with `cdf`, `ppf`, `mean` and `std`, as SciPy's have.
+
+    Examples
+    --------
+    >>> import numpy as np, scipy.stats, lecture_models as lm
+    >>> mine = np.random.default_rng(1).normal(0, 2, (4, 1000))
+    >>> lm.check_draws({"mine": mine}, exact={"x": scipy.stats.norm(0, 2**0.5)}).verdict
+    'disagree'
+    """
+    if not isinstance(draws, dict) or not draws:
+        raise DataError('Give the runs by name, as in check_draws({"mine": draws}).')
+    if exact is not None and not isinstance(exact, Mapping):
+        raise DataError('Give the exact answer by label, as in exact={"x": distribution}.')
+    runs = {str(name): Run.of(as_tree(d, list(exact or ()))) for name, d in draws.items()}
+    runs = _comparable(runs, exact)
+    return Result(runs, verdict.judge({name: r.chains for name, r in runs.items()}, exact), exact)
+
+
+@dataclass(frozen=True)
+class _Effort:
+    """One method's share of a check: its latest run, and what is left of its budget."""
+
+    name: str
+    first: Settings
+    seed: int
+    seconds_left: float
+    run: Run | None = None
+    growth: float = 1.0
+    attempts: int = 0
+
+    @property
+    def run_is_useful(self) -> bool:
+        return self.run is not None and self.run.shortfall <= 1
+
+    def longer(self, factor: float) -> float | None:
+        """The growth for a run up to `factor` times as long, if the budget has room for one."""
+        assert self.run is not None
+        values = sum(variable.size for variable in self.run.draws["posterior"].values())
+        most = min(
+            MAX_GROWTH,
+            MAX_DRAWS / self.first.chains / max(self.first.draws, self.first.tune),
+            self.growth * MAX_VALUES / 4 / values,
+            self.growth * self.seconds_left / self.run.seconds,
+        )
+        return min(self.growth * factor, most) if most >= 1.5 * self.growth else None
+
+    def advanced(self, methods: Methods, bars: Bars) -> "_Effort":
+        """Run once more, and again until the run is useful. Each run starts afresh."""
+        effort, growth = self, self.longer(2) if self.run else 1.0
+        while growth:
+            draws, tune = int(self.first.draws * growth), int(self.first.tune * growth)
+            settings = Settings(draws, tune, self.first.chains, bars.reporter(self.name))
+            rng = stream(self.seed, self.name, effort.attempts)
+            tree = timed_draws(methods, self.name, settings, rng)
+            run = Run.of(
+                tree, _variables(methods.problem), constants=self.name not in methods.references
+            )
+            left = effort.seconds_left - run.seconds
+            effort = replace(
+                self, seconds_left=left, run=run, growth=growth, attempts=effort.attempts + 1
+            )
+            growth = run.shortfall > 1 and effort.longer(np.clip(1.3 * run.shortfall, 1.5, 6))
+        return effort
+
+
+def _variables(problem: Problem) -> Sequence[str] | None:
+    return getattr(problem, "variables", None)
+
+
+def _comparable(runs: Mapping[str, Run], exact: Exact | None) -> dict[str, Run]:
+    """Keep the labels that have something to be compared with, and refuse names that do not match."""
+    labels = [label for run in runs.values() for label in run.chains]
+    if missing := [label for label in exact or () if label not in labels]:
+        raise DataError(
+            f"The exact answer has {', '.join(missing)}, but the draws have only "
+            f"{', '.join(list(dict.fromkeys(labels))[:20])}. Give them the same names."
+        )
+    if len(runs) == 1 and not exact:
+        return dict(runs)
+    shared = {label for label in labels if label in (exact or ()) or labels.count(label) > 1}
+    for name, run in runs.items():
+        if not shared & run.chains.keys():
+            raise DataError(
+                f"{name} has {', '.join(list(run.chains)[:20])}, and shares none of these names "
+                "with the other answers. Give the variables the same names."
+            )
+    return {
+        name: replace(run, chains={k: chains for k, chains in run.chains.items() if k in shared})
+        for name, run in runs.items()
+    }
+
+
+def _verify_shortcut(problem: Problem, run: Run) -> ShortcutCheck | None:
+    shortcut = getattr(problem, "shortcut", lambda: None)()
+    if shortcut is None:
+        return None
+    points = spread_points(run.draws, 6)
+    draws = [
+        dict(zip(points, values, strict=True)) for values in zip(*points.values(), strict=True)
+    ]
+    return ShortcutCheck(shortcut.description, float(np.ptp([shortcut.error(d) for d in draws])))

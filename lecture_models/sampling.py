@@ -1,0 +1,99 @@
+"""Run one sampler: seeds, timing, and the DataTree."""
+
+import secrets
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from lecture_models.draws import as_tree
+from lecture_models.methods import Methods, as_problem
+from lecture_models.problem import DataError, Seed, Settings, require_count
+
+MAX_VALUES = 200_000_000
+"""The most numbers (chains × draws × parameters) that one run may hold: 1.6 GB."""
+
+
+def as_seed(rng: Seed) -> int:
+    """A number that repeats the run. A Generator is advanced, so that it gives a new one each time."""
+    if isinstance(rng, np.random.Generator):
+        return int(rng.integers(2**53))
+    require_count(0, seed=rng)
+    return secrets.randbelow(2**31) if rng is None else int(rng)
+
+
+def stream(seed: int, name: str, attempt: int = 0) -> np.random.Generator:
+    """Random numbers that depend on the method's name, but not on what else is run, or where."""
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(attempt, *name.encode())))
+
+
+def timed_draws(
+    methods: Methods, name: str, settings: Settings, rng: np.random.Generator
+) -> xr.DataTree:
+    """One run. Its `seconds` include warm-up, but not the compilation of a PyMC model."""
+    if name not in methods.references:
+        size = settings.chains * settings.draws * len(methods.flat.start)
+        if size > MAX_VALUES:
+            raise DataError(
+                f"These draws would be {size:,} numbers, past the limit of {MAX_VALUES:,}. "
+                "Ask for fewer."
+            )
+    sampler = methods.sampler(name)
+    start = time.perf_counter()
+    tree = as_tree(sampler(settings, rng))
+    tree.attrs.update(method=name, tune=settings.tune, seconds=time.perf_counter() - start)
+    settings.progress(1.0)
+    return tree
+
+
+def sample(
+    problem: Any,
+    method: str = "pymc-slice",
+    *,
+    draws: int | None = None,
+    tune: int | None = None,
+    chains: int = 4,
+    rng: Seed = None,
+    progressbar: bool = False,
+) -> xr.DataTree:
+    """Draw from a posterior with one method, without checking the draws.
+
+    Parameters
+    ----------
+    problem
+        One of the models, a `pm.Model`, or an object with `build`, `references` and `exact`.
+    method
+        ``pymc-metropolis``, ``pymc-slice``, ``pymc-nuts``, ``compiled-metropolis``,
+        ``compiled-slice``, or a key of ``problem.references()``.
+    draws, tune
+        Draws kept, and warm-up draws dropped, in each chain. The defaults depend on the method.
+    chains
+        The number of chains.
+    rng
+        A seed or a NumPy Generator.
+    progressbar
+        Show progress on standard error.
+
+    Examples
+    --------
+    >>> import lecture_models as lm
+    >>> tree = lm.sample(lm.DetectionLimit(y=[2, 5, 7]), "reference-rejection", draws=50, rng=1)
+    >>> tree["posterior"]["theta"].shape
+    (4, 50)
+    """
+    methods = Methods(as_problem(problem))
+    [name] = methods.chosen(method)
+    generator = stream(as_seed(rng), name)
+
+    def run(progress: Callable[[float], None] | None) -> xr.DataTree:
+        settings = methods.settings(name, draws=draws, tune=tune, chains=chains, progress=progress)
+        return timed_draws(methods, name, settings, generator)
+
+    if not progressbar:
+        return run(None)
+    from lecture_models.progress import Bars
+
+    with Bars([name], shown=True) as bars:
+        return run(bars.reporter(name))

@@ -1,0 +1,43 @@
+"""An assertion for your own test suite."""
+
+from typing import Any
+
+from lecture_models.problem import DataError, Exact
+from lecture_models.result import Result
+from lecture_models.run import check_draws
+
+
+def assert_agrees(draws: Any, exact: Exact | None = None, *, reference: Any = None) -> Result:
+    """Fail unless the draws have mixed and match the exact answer or the reference draws.
+
+    Right draws with an ESS of 2,000 or more fail about once in 1,000 seeds at most: see
+    docs/verdict.md for the measured rate.
+
+    Parameters
+    ----------
+    draws
+        One run, in any form that `check_draws` takes, or a `Result`.
+    exact
+        Distributions by label, such as ``{"x": scipy.stats.norm()}``.
+    reference
+        Draws that are known to be right.
+
+    Examples
+    --------
+    >>> import numpy as np, scipy.stats
+    >>> draws = np.random.default_rng(1).gamma(3, 1 / 2, 4000)
+    >>> _ = assert_agrees(draws, {"x": scipy.stats.gamma(3, scale=1 / 2)})
+    """
+    __tracebackhide__ = True
+    if isinstance(draws, Result):
+        if exact is not None or reference is not None:
+            raise DataError("A Result is judged already. Give exact or reference to check().")
+        result = draws
+    elif reference is None:
+        result = check_draws({"draws": draws}, exact=exact)
+    else:
+        result = check_draws({"draws": draws, "reference": reference}, exact=exact)
+    if result.verdict != "agree":
+        lines = [f"The verdict is {result.verdict}. {result.evidence}", *result.reasons]
+        raise AssertionError("\n  ".join(lines))
+    return result
