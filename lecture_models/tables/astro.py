@@ -63,7 +63,7 @@ def read_ascii(text: str, form: str) -> pd.DataFrame:
     with _astropy("ECSV" if form == "ecsv" else "machine-readable"):
         from astropy.io import ascii
 
-        lines = text.split("\n")
+        lines = text.rstrip().split("\n")
         table = ascii.read(lines, format=form, guess=False)
         used = [i for i, line in enumerate(lines, 1) if line.strip() and not line.startswith("#")]
         return _frame(table, np.array(used[len(used) - len(table) :], dtype=int))

@@ -42,9 +42,12 @@ def require_header(layout: Layout) -> Record:
     return layout.header
 
 
-def collect_body(records: Iterable[Record], layout: Layout) -> Body:
-    """Go through a table record by record, and gather its rows of data."""
-    sieve = _Sieve(require_header(layout), layout)
+def collect_body(records: Iterable[Record], layout: Layout, *, comments: bool = False) -> Body:
+    """Go through a table record by record, and gather its rows of data.
+
+    With `comments`, a leading # always marks a comment, even on what looks like a row.
+    """
+    sieve = _Sieve(require_header(layout), layout, comments)
     text, lines = io.StringIO(), []
     writer = csv.writer(text, lineterminator="\n")
     for line, cells in sieve.rows(records):
@@ -62,6 +65,7 @@ def is_summary(record: Record) -> bool:
 class _Sieve:
     header: Record
     layout: Layout
+    comments: bool
     skipped: list[int] = field(default_factory=list)
     """Lines that were not read, though they might have been meant as data."""
     hashed: list[int] = field(default_factory=list)
@@ -84,7 +88,7 @@ class _Sieve:
 
     def notes(self) -> tuple[str, ...]:
         found = {
-            "Read as a title, units or a footnote, and not as data": sorted(self.skipped),
+            "Read as a title, comment or units, and not as data": sorted(self.skipped),
             "Read as data despite a leading # (delete a row to leave it out)": self.hashed,
         }
         return tuple(f"{what}: {_listed(lines)}." for what, lines in found.items() if lines)
@@ -100,10 +104,11 @@ class _Sieve:
                 if len(header.cells) == 1:  # with one column, an empty line is an empty cell
                     yield record
             elif record.hashed:
-                if self._may_be_row(record.without_hash()):
+                is_comment = self.comments or record.cells[0].startswith("# ")
+                if not is_comment and self._may_be_row(record.without_hash()):
                     self.hashed.append(record.line)
                     yield record
-                elif record.count("number") > 1 and record.count("text") <= 1:
+                else:
                     self.skipped.append(record.line)
             elif not started and (record.is_units or _RULE.fullmatch("".join(record.cells))):
                 self.skipped.append(record.line)

@@ -28,7 +28,9 @@ def read_delimited(text: str) -> pd.DataFrame:
     text = _EXCEL_HINT.sub("", text[:10]) + text[10:]
     separator, layout = _choose_separator(text)
     header = require_header(layout)
-    body = _regular_body(text, separator, layout) or collect_body(_records(text, separator), layout)
+    body = _regular_body(text, separator, layout) or collect_body(
+        _records(text, separator), layout, comments=separator == WHITESPACE
+    )
     return build_frame(header, body, "unknown" if separator == ";" else ".")
 
 
@@ -51,7 +53,8 @@ def _prepared(line: str, separator: str) -> str:
     """A line that the csv module splits rightly: it knows nothing of comments or alignment."""
     if "#" in line and line.lstrip().startswith("#"):
         line = line.lstrip()
-        line = line.replace('"', "") if line.count('"') % 2 or separator != WHITESPACE else line
+        if '"' in re.sub(rf'(?<={re.escape(separator)})"[^"]*"(?=[{separator}\n])', "", line):
+            line = line.replace('"', "")
         line = re.sub(r"^#+[ \t]+", "#", line) if separator == WHITESPACE else line
     elif separator == WHITESPACE and '"' not in line:
         line = _TRAILING_COMMENT.sub("", line)
@@ -86,14 +89,15 @@ def _regular_body(text: str, separator: str, layout: Layout) -> Body | None:
     This spares a large, clean file the record-by-record pass, and gives the same result.
     """
     header = require_header(layout)
-    *title, heading, rest = text.split("\n", header.line)
+    *_, heading, rest = text.split("\n", header.line)
     data = rest.rstrip("\n").encode() + b"\n"
     if (
         separator == WHITESPACE
-        or any(title)
+        or any(
+            record.line < header.line and record.count("number", "flag") for record in layout.sample
+        )
         or heading.count('"') % 2
-        or len(layout.sample) < 2
-        or layout.sample[1] != layout.rows[0]
+        or layout.rows[0].line != header.line + 1
         or any(mark in data for mark in (b'"', b"#", heading.encode() + b"\n"))
     ):
         return None

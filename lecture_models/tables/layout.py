@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import median_low, mode
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from lecture_models.tables.notation import Kind, kind_of
 
 SAMPLE_ROWS = 200
 _PROSE = re.compile(r"\S+ \S+ \S+|: ")
+_SPREADSHEET_ERROR = re.compile(r"#N/A|#[A-Z/0]+[!?]", re.IGNORECASE)
 _BRACKETED = re.compile(r"\(.*\)|\[.*\]|-*")
 
 
@@ -33,9 +35,9 @@ class Record(NamedTuple):
 
     @property
     def hashed(self) -> bool:
-        """Whether it starts with #, as a comment does and a spreadsheet's #N/A does not."""
+        """Whether it starts with #, as a comment does and a spreadsheet's #DIV/0! does not."""
         first = self.cells[0] if self.cells else ""
-        return first.startswith("#") and kind_of(first) != "missing"
+        return first.startswith("#") and not _SPREADSHEET_ERROR.fullmatch(first)
 
     @property
     def is_units(self) -> bool:
@@ -60,22 +62,27 @@ class Layout:
     width: int
     """The usual number of cells in a row."""
     header: Record | None
+    is_consistent: bool
+    """Whether there is a header, with as many names as the rows have cells."""
 
     @classmethod
     def of(cls, records: Iterable[Record]) -> Layout:
         sample = _sample(records)
         plain = [record for record in sample if not record.hashed] or sample
         rows = [record for record in plain if record.count("number", "flag")] or plain
-        width = mode(len(record.cells) for record in reversed(rows)) if rows else 0
+        if not rows:
+            return cls([], [], 0, None, False)
+        width = mode(len(record.cells) for record in reversed(rows))
         rows = [record for record in rows if len(record.cells) == width]
-        return cls(sample, rows, width, _header(sample, rows, width) if rows else None)
+        extent = median_low(row.extent for row in rows)
 
-    @property
-    def is_consistent(self) -> bool:
-        """Whether there is a header, with as many names as the rows have cells."""
-        return self.header is not None and _spans(self.header, self.rows)
+        def spans(record: Record) -> bool:
+            return record.extent <= width and len(record.cells) >= extent
 
-    @property
+        header = _header(sample, rows, spans)
+        return cls(sample, rows, width, header, header is not None and spans(header))
+
+    @cached_property
     def share_of_numbers(self) -> float:
         cells = sum(len(row.filled) for row in self.rows)
         return sum(row.count("number") for row in self.rows) / max(cells, 1)
@@ -93,14 +100,16 @@ def _sample(records: Iterable[Record]) -> list[Record]:
     return sample
 
 
-def _header(sample: Sequence[Record], rows: Sequence[Record], width: int) -> Record | None:
+def _header(
+    sample: Sequence[Record], rows: Sequence[Record], spans: Callable[[Record], bool]
+) -> Record | None:
     """The best list of names above the first row of data; a # line if no other will do."""
     usual = median_low(len(row.filled) for row in rows)
-    kinds = _column_kinds(rows, width)
+    kinds = _column_kinds(rows)
     start = next((i for i, r in enumerate(sample) if _is_data(r, kinds, usual)), None)
     above = [record for record in sample[:start] if not record.is_units]
     named = [record for record in above if _has_names(record, usual)]
-    spanning = [record for record in named if _spans(record, rows)]
+    spanning = [record for record in named if spans(record)]
     plain = [record for record in spanning if not record.hashed]
     if start is None and spanning:  # all text, so nothing but its place marks the header
         return (plain or spanning)[0]
@@ -108,16 +117,17 @@ def _header(sample: Sequence[Record], rows: Sequence[Record], width: int) -> Rec
         occupied = {record.line for record in sample}
         best = max(plain, key=lambda record: _merit(record, occupied))
         rivals = [r for r in spanning if r.hashed and r.line < best.line]
-        if not (rivals and best.count("number")):
+        could_be_data = any(kind_of(cell) in ("number", "missing") for cell in best.filled)
+        if not (rivals and could_be_data):
             return best
     if comments := [record.without_hash() for record in spanning if record.hashed]:
         return max(reversed(comments), key=lambda r: (len(set(r.filled)), not _is_prose(r)))
     return next((record for record in reversed(named) if not record.hashed), None)
 
 
-def _column_kinds(rows: Sequence[Record], width: int) -> dict[int, Kind]:
+def _column_kinds(rows: Sequence[Record]) -> dict[int, Kind]:
     """The usual kind of cell in each column that is not one of text."""
-    telling = {"number", "flag", "letter"} if width == 1 else {"number", "flag"}
+    telling = {"number", "flag", "letter"} if len(rows[0].cells) == 1 else {"number", "flag"}
     kinds: dict[int, Kind] = {}
     for i, cells in enumerate(zip(*(row.cells for row in rows), strict=True)):
         counts = Counter(kind for kind in map(kind_of, reversed(cells)) if kind != "missing")
@@ -138,12 +148,6 @@ def _has_names(record: Record, usual: int) -> bool:
     """Whether it has words, and more cells than a title. An index column may have no name."""
     enough = len(record.filled) + (record.cells[0] == "") >= min(usual, 2)
     return enough and record.count("text", "letter", "flag") > 0
-
-
-def _spans(header: Record, rows: Sequence[Record]) -> bool:
-    return header.extent <= len(rows[0].cells) and len(header.cells) >= median_low(
-        row.extent for row in rows
-    )
 
 
 def _merit(record: Record, occupied: set[int]) -> tuple[int, bool, bool]:

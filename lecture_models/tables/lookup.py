@@ -81,9 +81,11 @@ def as_series(data: Any, name: str) -> pd.Series:
     if array.dtype.kind == "S":
         array = np.strings.decode(array, errors="replace")
     series = pd.Series(array.astype(array.dtype.newbyteorder("="), copy=False), copy=False)
-    if isinstance(mask, np.ndarray) and mask.any():
-        series = series.mask(mask.ravel())
-    return series.infer_objects()
+    if not (isinstance(mask, np.ndarray) and mask.any()):
+        return series.infer_objects()
+    if array.dtype.kind in "iu" and array.max() > 2**53:  # identifiers that a float would round
+        series = series.astype(object)
+    return series.mask(mask.ravel())
 
 
 def _keys(table: Any, spec: str, role: str) -> list[Any]:

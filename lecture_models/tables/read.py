@@ -14,7 +14,13 @@ from lecture_models.tables import astro, sheets
 from lecture_models.tables.delimited import read_delimited
 from lecture_models.tables.limits import MAX_BYTES, require_few_bytes, require_few_rows
 
-ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+DECODING: dict[str, Any] = {
+    "cp_isolation": ["utf_8", "utf_16", "utf_32", "cp1252"],
+    # Columns of digits and symbols score as garbled prose, so validity alone must decide.
+    "threshold": 100,
+    "steps": 1,
+    "chunk_size": 1,
+}
 
 type Source = str | os.PathLike[str] | IO[Any]
 
@@ -105,15 +111,11 @@ def _as_text(content: bytes | str) -> str:
     """Text in which every line ends with a line feed."""
     from charset_normalizer import from_bytes
 
-    decoded = (
-        content
-        if isinstance(content, str)
-        else from_bytes(content, cp_isolation=ENCODINGS, threshold=1).best()
-    )
+    decoded = content if isinstance(content, str) else from_bytes(content, **DECODING).best()
     if decoded is None or "\0" in (text := str(decoded)):
         raise DataError(
-            "The file is neither text, a workbook nor a FITS table. "
-            "Unpack it if it is compressed, or save it as CSV in UTF-8."
+            "The file holds bytes that are not text, and is not a workbook or FITS. "
+            "Unpack it if it is compressed, or save it again as CSV in UTF-8."
         )
     text = text.removeprefix("\ufeff").removesuffix("\x1a")
     if "\r" in text:

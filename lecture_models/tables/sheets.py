@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 from collections.abc import Sequence
+from functools import partial
 
 import pandas as pd
 
@@ -25,10 +26,11 @@ def read_workbook(data: bytes, sheet: Sheet) -> pd.DataFrame:
 
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        load = partial(book.get_sheet_by_name, load_merged_cells=False)
         names = book.sheet_names
         if sheet is None:
-            names = [name for name in names if book.get_sheet_by_name(name).height] or names[:1]
-        page = book.get_sheet_by_name(names[choose_sheet(names, sheet)])
+            names = [name for name in names if load(name).height] or names[:1]
+        page = load(names[choose_sheet(names, sheet)])
     except CalamineError as error:
         raise DataError(
             f"The file is not a workbook that can be read ({error}). Unpack it if it is an "
