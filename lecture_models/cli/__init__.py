@@ -42,6 +42,9 @@ def make_app() -> App:
         version=lambda: version("lecture-models"),
         default_parameter=Parameter(negative=()),
         result_action="return_value",
+        exit_on_error=False,
+        print_error=False,
+        suppress_keyboard_interrupt=False,
     )
     calibrate = App(
         name="calibrate", help="Test a sampler on tables simulated from a model's priors."
@@ -59,15 +62,7 @@ def make_app() -> App:
 def run(arguments: Sequence[str]) -> int:
     """Run one command, and return its exit status."""
     try:
-        return (
-            make_app()(
-                list(arguments),
-                exit_on_error=False,
-                print_error=False,
-                suppress_keyboard_interrupt=False,
-            )
-            or 0
-        )
+        return make_app()(list(arguments)) or 0
     except (DataError, CycloptsError) as error:
         terminal.complain(str(error))
         return BAD_INPUT

@@ -137,8 +137,6 @@ def _rank(data: xr.Dataset, axes: list[Any], ess: float) -> None:
         data = _dataset([v.to_numpy()[0, v.size % 2 :].reshape(2, -1) for v in data.values()])
     visuals = _BARE | {
         "ecdf_lines": {"width": 1},
-        "p_value_text": False,
-        "suspicious_points": False,
         "remove_axis": False,
     }
     azp.plot_rank(data, plot_collection=collection(data, axes, "chain"), visuals=visuals)
