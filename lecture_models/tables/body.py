@@ -47,7 +47,7 @@ def collect_body(records: Iterable[Record], layout: Layout, *, comments: bool = 
 
     With `comments`, a leading # always marks a comment, even on what looks like a row.
     """
-    sieve = _Sieve(require_header(layout), layout, comments)
+    sieve = _Sieve(require_header(layout), layout, comments, layout.doubtful_titles)
     text, lines = io.StringIO(), []
     writer = csv.writer(text, lineterminator="\n")
     for line, cells in sieve.rows(records):
@@ -66,7 +66,7 @@ class _Sieve:
     header: Record
     layout: Layout
     comments: bool
-    skipped: list[int] = field(default_factory=list)
+    skipped: list[int]
     """Lines that were not read, though they might have been meant as data."""
     hashed: list[int] = field(default_factory=list)
     """Lines that were read, though they might have been meant as comments."""
@@ -98,9 +98,8 @@ class _Sieve:
         header, started = self.header, False
         for record in records:
             if record.line <= header.line:
-                if record.line < header.line and not record.hashed and self._may_be_row(record):
-                    self.skipped.append(record.line)
-            elif not any(record.cells):
+                continue
+            if not any(record.cells):
                 if len(header.cells) == 1:  # with one column, an empty line is an empty cell
                     yield record
             elif record.hashed:

@@ -93,9 +93,7 @@ def _regular_body(text: str, separator: str, layout: Layout) -> Body | None:
     data = rest.rstrip("\n").encode() + b"\n"
     if (
         separator == WHITESPACE
-        or any(
-            record.line < header.line and record.count("number", "flag") for record in layout.sample
-        )
+        or layout.doubtful_titles
         or heading.count('"') % 2
         or layout.rows[0].line != header.line + 1
         or any(mark in data for mark in (b'"', b"#", heading.encode() + b"\n"))

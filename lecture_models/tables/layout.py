@@ -82,6 +82,16 @@ class Layout:
         header = _header(sample, rows, spans)
         return cls(sample, rows, width, header, header is not None and spans(header))
 
+    @property
+    def doubtful_titles(self) -> list[int]:
+        """The lines above the header that have a value, or as many cells as a row."""
+        return [
+            record.line
+            for record in self.sample
+            if self.header and record.line < self.header.line and not record.hashed
+            if record.count("number", "flag") or len(record.filled) == self.width
+        ]
+
     @cached_property
     def share_of_numbers(self) -> float:
         cells = sum(len(row.filled) for row in self.rows)

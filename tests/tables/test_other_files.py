@@ -43,9 +43,10 @@ def catalogue():
 
 
 @pytest.mark.parametrize("suffix", ["xlsx", "ods"])
-def test_workbook_with_a_title_and_margins(tmp_path, suffix):
+def test_workbook_with_notes_a_title_and_margins(tmp_path, suffix):
     path = tmp_path / f"book.{suffix}"
     with pd.ExcelWriter(path) as book:
+        pd.DataFrame({"About": ["Our survey"]}).to_excel(book, sheet_name="Notes", index=False)
         rows = [
             ["Survey", None, None, None],
             [None] * 4,
@@ -61,13 +62,13 @@ def test_workbook_with_a_title_and_margins(tmp_path, suffix):
 def test_sheets(tmp_path):
     path = tmp_path / "book.xlsx"
     with pd.ExcelWriter(path) as book:
-        CLEAN[:1].to_excel(book, sheet_name="Old", index=False)
+        CLEAN[:2].to_excel(book, sheet_name="Old", index=False)
         CLEAN.to_excel(book, sheet_name="Data", index=False)
     for sheet in "Data", " data", 2, "2":
         table = read_table(path, sheet=sheet)
         assert_clean(table)
         assert table.attrs["sheet"] == sheet
-    with pytest.raises(DataError, match=r"2 sheets: 'Old', 'Data'.*--sheet"):
+    with pytest.raises(DataError, match=r"2 sheets of data: 'Old', 'Data'.*--sheet"):
         read_table(path)
     with pytest.raises(DataError, match="Did you mean 'Data'"):
         read_table(path, sheet="Date")

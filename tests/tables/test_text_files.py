@@ -143,6 +143,7 @@ def test_doubtful_lines_are_reported():
     skipped = read("# n y\n1 5\n#2 6\n3 7\nSource: our own data\n")
     assert values(skipped, "y") == [5, 7]
     assert "not as data: lines 3, 5." in notes(skipped, "y")
+    assert "not as data: line 2." in notes(read("x,y\n1,2\n\nx,y,z\n3,4,5\n6,7,8\n"), "y")
 
 
 def test_rows_keep_their_names():
