@@ -70,7 +70,7 @@ def _accept_or_reject(ratio: Ratio, log_k: float, size: int, rng: np.random.Gene
         kept.append(x[log_u < ratio.under(log_k, x)])
         accepted, proposed = accepted + len(kept[-1]), proposed + batch
         batch = _next_batch(size, accepted, proposed, x[0].size)
-    return Draws(np.concatenate(kept)[:size], accepted / proposed)
+    return Draws(np.concatenate(kept)[:size], accepted / proposed, proposals=proposed)
 
 
 def _next_batch(size: int, accepted: int, proposed: int, dim: int) -> int:

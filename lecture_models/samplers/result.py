@@ -23,10 +23,13 @@ class Draws:
         Of shape (size,), or (size, dim) for vectors.
     acceptance_rate : float
         The share of proposals that were accepted: 1 for a method that refuses none.
+    proposals : int or None
+        How many proposals rejection sampling made. Its last batch may accept more than are kept.
     """
 
     values: np.ndarray = field(repr=False)
     acceptance_rate: float = 1.0
+    proposals: int | None = field(default=None, kw_only=True, repr=False)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return np.array(self.values, dtype=dtype, copy=copy)

@@ -11,13 +11,6 @@ def assert_estimates(estimate, exact, *, unlike):
     assert abs(estimate.mean - unlike) > Z * estimate.standard_error
 
 
-def assert_rate(draws, exact, *, unlike):
-    """The same for the acceptance rate of independent proposals."""
-    error = exact * np.sqrt((1 - exact) / len(draws.values))
-    assert abs(draws.acceptance_rate - exact) < Z * error
-    assert abs(draws.acceptance_rate - unlike) > Z * error
-
-
 def fits(values, states, probabilities):
     """Whether independent draws take each state as often as they should."""
     p = np.asarray(probabilities)
