@@ -5,7 +5,14 @@ from typing import Any
 import numpy as np
 
 from lecture_models.problem import DataError, Seed
-from lecture_models.samplers.inputs import Vectorised, evaluate, function_of, method_of, show
+from lecture_models.samplers.inputs import (
+    Vectorised,
+    evaluate,
+    function_of,
+    generator,
+    method_of,
+    show,
+)
 
 ROUNDING = 1e-9
 """An envelope may dip below the target by this share of the size of the log densities."""
@@ -25,7 +32,12 @@ class Ratio:
         self.rvs = method_of(proposal, "proposal", "rvs")
 
     def propose(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        return np.asarray(self.rvs(size=count, random_state=rng))
+        try:
+            return np.asarray(self.rvs(size=count, random_state=rng))
+        except (TypeError, ValueError) as error:
+            raise DataError(
+                f"The proposal could not be drawn from ({error}). Give it valid parameters."
+            ) from error
 
     def __call__(self, x: np.ndarray, *, allow_nan: bool = False) -> tuple[np.ndarray, np.ndarray]:
         """The log ratio, and the least that it could be but for rounding.
@@ -34,6 +46,11 @@ class Ratio:
         """
         log_p = evaluate(self.log_p, x, "log target", allow_nan=allow_nan)
         log_q = evaluate(self.log_q, x, "proposal's log density", allow_nan=allow_nan)
+        if not allow_nan and (poles := (log_p == np.inf) & (log_q == np.inf)).any():
+            raise DataError(
+                f"The target and the proposal are both infinite at {show(x[poles.argmax()])}, so "
+                "their ratio is unknown. Draw a transform of the variable, such as its log."
+            )
         with np.errstate(all="ignore"):
             ratio = np.where((log_p > -np.inf) & (log_q > -np.inf), log_p - log_q, -np.inf)
             slack = ROUNDING * (1 + np.abs(log_p) + np.abs(log_q))
@@ -68,7 +85,7 @@ def find_log_k(log_target: Any, proposal: Any, *, rng: Seed = None) -> float:
     >>> print(np.exp(find_log_k(stats.norm(0, 1), stats.norm(0, 3), rng=1)).round(2))
     3.0
     """
-    rng, ratio = np.random.default_rng(rng), Ratio(log_target, proposal)
+    rng, ratio = generator(rng), Ratio(log_target, proposal)
     x = ratio.propose(_PILOT, rng)
     _, heights = ratio(x)
     if heights.max() == -np.inf:

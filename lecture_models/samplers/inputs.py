@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from lecture_models.problem import MAX_DRAWS, DataError, require_count
+from lecture_models.problem import MAX_DRAWS, DataError, Seed, require_count
 
 type Vectorised = Callable[[np.ndarray], Any]
 """A function that takes an array of points, and returns one number for each."""
@@ -15,8 +15,18 @@ def require_size(least: int = 1, **sizes: int) -> None:
     """Refuse a number of draws that is not a whole number from `least` to `MAX_DRAWS`."""
     require_count(least, **sizes)
     for name, size in sizes.items():
-        if size is None or size > MAX_DRAWS:
+        if size is None or isinstance(size, bool) or size > MAX_DRAWS:
             raise DataError(f"{name} is {size}. Give a whole number, at most {MAX_DRAWS:,}.")
+
+
+def generator(rng: Seed) -> np.random.Generator:
+    """A Generator from a seed, or the Generator itself."""
+    try:
+        return np.random.default_rng(rng)
+    except (TypeError, ValueError) as error:
+        raise DataError(
+            f"rng is {rng!r}. Give a whole number, 0 or more, or a NumPy Generator."
+        ) from error
 
 
 def as_numbers(given: Any, name: str, ranks: tuple[int, ...]) -> np.ndarray:

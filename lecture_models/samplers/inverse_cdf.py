@@ -2,10 +2,8 @@
 
 from typing import Any
 
-import numpy as np
-
 from lecture_models.problem import Seed
-from lecture_models.samplers.inputs import evaluate, function_of, require_size
+from lecture_models.samplers.inputs import evaluate, function_of, generator, require_size
 from lecture_models.samplers.result import Draws
 
 _ABOVE_ZERO = 2.0**-64  # F⁻¹(0) may be infinite
@@ -25,11 +23,12 @@ def inverse_cdf(quantile: Any, size: int, *, rng: Seed = None) -> Draws:
 
     Examples
     --------
+    >>> import numpy as np
     >>> draws = inverse_cdf(lambda u: -np.log(1 - u) / 2, 10_000, rng=1)
     >>> print(draws.values.mean().round(1))
     0.5
     """
     require_size(size=size)
     quantile = function_of(quantile, "quantile function", "ppf", "icdf")
-    u = np.random.default_rng(rng).uniform(_ABOVE_ZERO, 1, size)
+    u = generator(rng).uniform(_ABOVE_ZERO, 1, size)
     return Draws(evaluate(quantile, u, "quantile function"))

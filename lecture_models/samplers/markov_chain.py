@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from lecture_models.problem import DataError, Seed, require_count
-from lecture_models.samplers.inputs import as_numbers, require_size, show
+from lecture_models.samplers.inputs import as_numbers, generator, require_size, show
 from lecture_models.samplers.result import ChainDraws
 
 MAX_STATES = 2000
@@ -59,7 +59,7 @@ class MarkovChain:
         """The states after steps 1 to `draws`, with shape (chain, draw)."""
         require_size(draws=draws, chains=chains)
         require_size(**{"chains × draws": chains * draws})
-        rng = np.random.default_rng(rng)
+        rng = generator(rng)
         origins = rng.choice(len(self.states), chains, p=self._first_law(start))
         cdfs = self.matrix.cumsum(axis=1)
         cdfs = (cdfs / cdfs[:, -1:]).tolist()

@@ -13,6 +13,7 @@ import numpy as np
 from lecture_models.problem import Seed
 from lecture_models.samplers.adaptive import run_chains
 from lecture_models.samplers.gibbs import gibbs_chain
+from lecture_models.samplers.inputs import generator
 from lecture_models.samplers.metropolis import metropolis_chain
 from lecture_models.samplers.proposals import Proposal, for_kernel, random_walk
 from lecture_models.samplers.result import ChainDraws
@@ -66,7 +67,7 @@ def metropolis_hastings(
     ((4, 4000), 3)
     """
     x, scalar = starting_points(start, draws, tune, chains)
-    rng, target, dim = np.random.default_rng(rng), _target(log_density, x, scalar), x.shape[1]
+    rng, target, dim = generator(rng), _target(log_density, x, scalar), x.shape[1]
     propose = for_kernel(proposal, target, scalar)
 
     def run(step: Any, length: int) -> tuple[np.ndarray, float]:
@@ -112,7 +113,7 @@ def slice_sample(
     1
     """
     x, scalar = starting_points(start, draws, tune, chains)
-    rng, target, dim = np.random.default_rng(rng), _target(log_density, x, scalar), x.shape[1]
+    rng, target, dim = generator(rng), _target(log_density, x, scalar), x.shape[1]
 
     def run(widths: np.ndarray, length: int) -> np.ndarray:
         chain = partial(slice_chain, target, (), np.diag(widths), np.array([MAX_STEPS_OUT]))
@@ -161,7 +162,7 @@ def gibbs(
     0.6
     """
     x, scalar = starting_points(start, draws, tune, chains)
-    rng, updates = np.random.default_rng(rng), bind_updates(conditionals, x)
+    rng, updates = generator(rng), bind_updates(conditionals, x)
     run_chains(partial(gibbs_chain, updates, (np.zeros(2),)), x, tune, rng)
     tally = np.zeros(2)
     states, _ = run_chains(partial(gibbs_chain, updates, (tally,)), x, draws, rng)

@@ -8,12 +8,13 @@ import numpy as np
 
 from lecture_models.problem import DataError, Seed
 from lecture_models.samplers.envelope import Ratio, find_log_k
-from lecture_models.samplers.inputs import require_size
+from lecture_models.samplers.inputs import generator, require_size
 from lecture_models.samplers.result import Draws
 
 MAX_PROPOSED = 200_000_000
 """The most numbers (proposals times dimensions) that one call may need."""
 
+_FEWEST_DRAWS = 100  # a rate too low to give this many is hopeless, however few are asked for
 _FIRST_BATCH = 1024
 _BATCH = 2**15  # numbers: few enough to stay in the processor's cache
 
@@ -54,7 +55,7 @@ def rejection(
     0.7
     """
     require_size(size=size)
-    rng, ratio = np.random.default_rng(rng), Ratio(log_target, proposal)
+    rng, ratio = generator(rng), Ratio(log_target, proposal)
     if log_k is None:
         log_k = find_log_k(log_target, proposal, rng=rng)
     if not (isinstance(log_k, Real) and math.isfinite(log_k)):
@@ -76,11 +77,11 @@ def _accept_or_reject(ratio: Ratio, log_k: float, size: int, rng: np.random.Gene
 def _next_batch(size: int, accepted: int, proposed: int, dim: int) -> int:
     """Enough proposals to finish, within reason. Gives up once even good luck would not do."""
     lucky_rate = min((accepted + 4 * math.sqrt(accepted) + 5) / proposed, 1)
-    if accepted < size and size * dim / lucky_rate > MAX_PROPOSED:
+    if accepted < size and max(size, _FEWEST_DRAWS) * dim / lucky_rate > MAX_PROPOSED:
         raise HopelessError(
-            f"{accepted:,} of {proposed:,} proposals were accepted, so {size:,} draws would need "
-            f"more than the limit of {MAX_PROPOSED // dim:,}. Use a proposal closer to the "
-            "target, a lower log_k, fewer draws, or a Markov chain such as slice_sample."
+            f"{accepted:,} of {proposed:,} proposals were accepted: too few to go on, with a "
+            f"limit of {MAX_PROPOSED // dim:,} proposals. Use a proposal closer to the target, "
+            "a lower log_k, fewer draws, or a Markov chain such as slice_sample."
         )
     needed = 1.1 * (size - accepted) * proposed / max(accepted, 1)
     return int(max(min(needed, _BATCH / dim), _FIRST_BATCH))

@@ -1,7 +1,6 @@
 """Between a user's states (numbers or vectors) and the kernels' (always vectors)."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -58,7 +57,7 @@ class Target:
     """A user's log density as the kernels call it: on a vector, giving a float or −inf."""
 
     def __init__(self, log_density: Any, scalar: bool) -> None:
-        self.function: Callable[[Any], Any] = function_of(log_density, "log density", "logpdf")
+        self.function = function_of(log_density, "log density", "logpdf", "logpmf")
         self.scalar = scalar
 
     def __call__(self, x: np.ndarray) -> float:

@@ -1,5 +1,6 @@
 """A known distribution, cut down to an interval."""
 
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ def truncated(
 
     This is rejection sampling in which p / (k·q) is 1 inside the interval and 0 outside it, so
     the acceptance rate is the interval's probability. For a far tail, use `truncated_quantile`.
+    The bounds apply to every coordinate of a vector.
 
     Examples
     --------
@@ -26,13 +28,17 @@ def truncated(
     0.5
     """
     require_interval(lower, upper)
-    log_q = method_of(distribution, "distribution", "logpdf", "logpmf")
+    # The density cancels from p / q, so it is left out of both.
+    proposal = SimpleNamespace(
+        rvs=method_of(distribution, "distribution", "rvs"), logpdf=lambda x: np.zeros(len(x))
+    )
 
     def log_target(x: np.ndarray) -> np.ndarray:
-        return np.where((lower <= x) & (x <= upper), log_q(x), -np.inf)
+        inside = ((lower <= x) & (x <= upper)).reshape(len(x), -1).all(axis=1)
+        return np.where(inside, 0.0, -np.inf)
 
     try:
-        return rejection(log_target, distribution, size, log_k=0.0, rng=rng)
+        return rejection(log_target, proposal, size, log_k=0.0, rng=rng)
     except HopelessError as error:
         raise HopelessError(
             f"Too few proposals lie from {lower:g} to {upper:g} to give {size:,} draws. "

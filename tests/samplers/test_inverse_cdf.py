@@ -84,6 +84,16 @@ def test_truncation_keeps_the_atoms_at_both_ends(lower):
         assert fits(draws.values, k, poisson.pmf(k) / poisson.pmf(k).sum())
 
 
+def test_truncation_keeps_draws_that_round_onto_a_pole():
+    assert samplers.truncated(stats.gamma(0.001), 1000, upper=1e6, rng=1).acceptance_rate == 1
+
+
+def test_truncation_bounds_every_coordinate():
+    draws = samplers.truncated(stats.multivariate_normal([0, 0]), 100, lower=0, rng=1)
+    assert draws.values.shape == (100, 2)
+    assert draws.values.min() >= 0
+
+
 def test_truncation_by_rejection_agrees():
     draws = samplers.truncated(stats.norm(), 10_000, lower=0.5, upper=2, rng=1)
     assert_agrees(draws, {"x": stats.truncnorm(0.5, 2)})
@@ -96,6 +106,7 @@ def test_truncation_by_rejection_agrees():
         (lambda: samplers.inverse_cdf(stats.norm(), 1e3), "whole number"),
         (lambda: samplers.inverse_cdf(stats.norm(), None), "whole number"),
         (lambda: samplers.inverse_cdf(stats.norm(), MAX_DRAWS + 1), "at most 10,000,000"),
+        (lambda: samplers.inverse_cdf(stats.norm(), 5, rng=-1), "rng is -1"),
         (lambda: samplers.inverse_cdf("normal", 5), "function or a SciPy distribution"),
         (lambda: samplers.inverse_cdf(lambda u: 1.0, 5), r"shape \(\)"),
         (lambda: samplers.inverse_cdf(lambda u: 1 if u > 0.5 else 0, 5), "write it with NumPy"),

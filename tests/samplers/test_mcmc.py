@@ -66,6 +66,12 @@ def test_the_log_walk_needs_its_hastings_term():
     assert_agrees(run(replace(samplers.log_walk, log_q=None)), {"x": stats.gamma(2)})
 
 
+def test_metropolis_walks_on_the_integers():
+    hop = Proposal(lambda x, step, rng: x + rng.choice([-1, 1]), log_q=None)
+    chains = metropolis_hastings(stats.poisson(3), 1, 1000, proposal=hop, tune=50, rng=1)
+    assert_estimates(samplers.expectation(np.asarray, chains), 3, unlike=4)
+
+
 def test_proposing_from_the_target_itself_is_never_refused():
     target = stats.multivariate_normal([1, 2])
     proposal = samplers.independent(target)

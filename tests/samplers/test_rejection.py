@@ -66,13 +66,14 @@ def test_the_target_is_called_on_large_batches():
     assert len(batches) < 20
 
 
-def test_a_hopeless_rate_is_seen_early():
+@pytest.mark.parametrize(("size", "most"), [(1, 20_000_000), (1000, 2_000_000)])
+def test_a_hopeless_rate_is_seen_early(size, most):
     batches = []
     with pytest.raises(DataError, match=r"0 of [\d,]+ proposals.*closer to the target"):
         samplers.rejection(
-            lambda x: batches.append(len(x)) or -x, stats.expon(), 1000, log_k=40, rng=1
+            lambda x: batches.append(len(x)) or -x, stats.expon(), size, log_k=40, rng=1
         )
-    assert sum(batches) < 2_000_000
+    assert sum(batches) < most
 
 
 @pytest.mark.parametrize(
@@ -82,6 +83,8 @@ def test_a_hopeless_rate_is_seen_early():
         (lambda x: np.full(len(x), np.inf), stats.norm(), 5, "dips below"),
         (stats.uniform(100), stats.norm(), None, "zero at all"),
         (stats.norm(), stats.norm(), np.nan, "log_k is nan"),
+        (stats.gamma(0.001), stats.gamma(0.001, scale=2), 1, "both infinite at 0"),
+        (stats.norm(), stats.norm(0, -1), 0, "valid parameters"),
         (stats.norm(), "normal", 0, "no .logpdf method"),
         (lambda x: -(x**2), stats.multivariate_normal([0, 0]), 0, "a number for each"),
     ],
