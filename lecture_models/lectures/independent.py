@@ -165,7 +165,7 @@ def _dimensions(runs: dict[int, Draws], advice: str) -> Findings:
         axes.yaxis.set_major_formatter("{x:g}")
         axes.legend()
 
-    numbers = [Number.accepted(f"Acceptance rate, d = {d}", runs[d], 1.5**-d) for d in runs]
+    numbers = [Number.accepted(f"Accepted, d = {d}", runs[d], 1.5**-d) for d in runs]
     return Findings(numbers, draw, output=advice)
 
 
