@@ -13,6 +13,7 @@ from scipy import special, stats
 from scipy.stats import sampling
 
 from lecture_models import samplers
+from studies.common import print_table
 
 SIZES = 1000, 1_000_000
 REPEATS = 3
@@ -75,9 +76,7 @@ def _row(name: str, ours: Callable, generator: Callable, size: int) -> dict:
     }
 
 
-if __name__ == "__main__":
-    for row in rows():
-        print(
-            "{case:36} {draws:>9,} draws {seconds:8.4f} s {ratio:7.3g} × the "
-            "{scipy_seconds:.4f} s of {scipy}".format(**row)
-        )
+def main() -> None:
+    cells = "{case}|{draws:,}|{scipy}|{ratio:.2g}"
+    header = ["Case", "Draws", "SciPy's generator", "Our time ÷ SciPy's"]
+    print_table(header, (cells.format(**row).split("|") for row in rows()))

@@ -6,12 +6,12 @@ from lecture_models.marginals import Estimate
 
 
 def rounded(value: float, spread: float) -> str:
-    """`value` to the second significant digit of `spread`. Only zero prints as zero.
+    """`value` to the second significant digit of `spread`, at any scale.
 
     Examples
     --------
     >>> rounded(1234.56, 5.0), rounded(9.797e-13, 1e-13), rounded(0.0026, 0.5)
-    ('1234.6', '9.8e-13', '0.003')
+    ('1234.6', '9.8e-13', '0')
     """
     if not math.isfinite(value):
         return "undefined"
@@ -19,9 +19,13 @@ def rounded(value: float, spread: float) -> str:
         return "0"
     size = math.floor(math.log10(abs(value)))
     last = math.floor(math.log10(spread)) - 1 if 0 < spread < math.inf else size - 3
-    last = max(min(last, size), size - 15)
+    last = max(last, size - 15)
+    if round(value, -last) == 0:
+        return "0"
+    value = round(value, -last)
+    size = max(math.floor(math.log10(abs(value))), last)
     if -5 < size < 6 or (size >= 0 and last <= 0):
-        return f"{round(value, -last):.{max(-last, 0)}f}"
+        return f"{value:.{max(-last, 0)}f}"
     mantissa, exponent = f"{value:.{size - last}e}".split("e")
     return f"{mantissa}e{int(exponent)}"
 

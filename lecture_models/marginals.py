@@ -126,8 +126,11 @@ class Estimate:
     @classmethod
     def of(cls, source: Marginal | np.ndarray) -> Self:
         """Summarise a distribution or an array of draws."""
-        levels = list(PROBABILITIES.values())
+        levels = np.array(list(PROBABILITIES.values()))
         with np.errstate(all="ignore"):
-            is_draws = isinstance(source, np.ndarray)
-            quantiles = np.quantile(source, levels) if is_draws else source.ppf(np.array(levels))
-            return cls(float(source.mean()), float(source.std()), *map(float, quantiles))
+            ends = (
+                np.quantile(source, levels)
+                if isinstance(source, np.ndarray)
+                else source.ppf(levels)
+            )
+            return cls(float(source.mean()), float(source.std()), *map(float, ends))

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import difflib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from lecture_models.problem import DataError, Exact, Problem, Sampler, Settings
+from lecture_models.problem import DataError, Problem, Sampler, Settings
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -33,35 +33,8 @@ _ENGINES = {
 }
 
 
-@dataclass(frozen=True)
-class BareModel:
-    """A user's own `pm.Model`: a problem with no references and no exact answer."""
-
-    model: pm.Model
-
-    def build(self) -> pm.Model:
-        return self.model
-
-    def references(self) -> Mapping[str, Sampler]:
-        return {}
-
-    def exact(self) -> Exact | None:
-        return None
-
-
-def as_problem(thing: Any) -> Problem:
-    if all(hasattr(thing, name) for name in ("build", "references", "exact")):
-        return thing
-    if hasattr(thing, "free_RVs"):
-        return BareModel(thing)
-    raise DataError(
-        f"A {type(thing).__name__} cannot be sampled. Give a pm.Model, or an object with "
-        "build(), references() and exact()."
-    )
-
-
 class Methods:
-    """A problem's samplers. PyMC is imported, and the model compiled, only for those that need it."""
+    """A problem's samplers. PyMC is imported and compiled only for those that need it."""
 
     def __init__(self, problem: Problem, references: Mapping[str, Sampler] | None = None) -> None:
         self.problem = problem

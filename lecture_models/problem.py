@@ -110,6 +110,33 @@ class Problem(Protocol):
 
 
 @dataclass(frozen=True)
+class BareModel:
+    """A user's own `pm.Model`: a problem with no references and no exact answer."""
+
+    model: pm.Model
+
+    def build(self) -> pm.Model:
+        return self.model
+
+    def references(self) -> Mapping[str, Sampler]:
+        return {}
+
+    def exact(self) -> Exact | None:
+        return None
+
+
+def as_problem(thing: Any) -> Problem:
+    if all(hasattr(thing, name) for name in ("build", "references", "exact")):
+        return thing
+    if hasattr(thing, "free_RVs"):
+        return BareModel(thing)
+    raise DataError(
+        f"A {type(thing).__name__} cannot be sampled. Give a pm.Model, or an object with "
+        "build(), references() and exact()."
+    )
+
+
+@dataclass(frozen=True)
 class Shortcut:
     """A summary of the rows that stands in for them, and the means to verify it."""
 

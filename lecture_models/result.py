@@ -131,8 +131,8 @@ class Result:
         if self.shortcut and not self.shortcut.passed:
             reasons.insert(
                 0,
-                f"The shortcut ({self.shortcut.description}) is off by {self.shortcut.error:.2g} in "
-                "log-likelihood against the rows themselves. Run pm.sample on problem.build(), "
+                f"The shortcut ({self.shortcut.description}) is off by {self.shortcut.error:.2g} "
+                "in log-likelihood against the rows themselves. Run pm.sample on problem.build(), "
                 "which uses every row.",
             )
         if reasons and self.budget_spent:
@@ -203,7 +203,7 @@ class Result:
     @cached_property
     def warnings(self) -> list[str]:
         """What a reader must know about an answer even when it is right: that it is the prior's."""
-        moved = {}
+        moved: dict[str, str] = {}
         for name, other in self.account.other_priors.items():
             for label in other.keys() & self.estimates.keys():
                 estimate, limited = Estimate.of(other[label]), label in self.account.upper_limits

@@ -9,7 +9,7 @@ import numpy as np
 
 from lecture_models import verdict
 from lecture_models.draws import as_tree, spread_points
-from lecture_models.methods import Methods, as_problem
+from lecture_models.methods import Methods
 from lecture_models.parallel import run_jobs
 from lecture_models.problem import (
     MAX_DRAWS,
@@ -18,6 +18,7 @@ from lecture_models.problem import (
     Problem,
     Seed,
     Settings,
+    as_problem,
     require_count,
     require_positive,
 )
@@ -164,7 +165,7 @@ class _Effort:
     def longer(self, factor: float) -> float | None:
         """The growth for a run up to `factor` times as long, if the budget has room for one."""
         assert self.run is not None
-        values = sum(variable.size for variable in self.run.draws["posterior"].values())
+        values = self.run.draws["posterior"].nbytes / 8
         most = min(
             MAX_GROWTH,
             MAX_DRAWS / self.first.chains / max(self.first.draws, self.first.tune),
@@ -197,7 +198,7 @@ def _variables(problem: Problem) -> Sequence[str] | None:
 
 
 def _comparable(runs: Mapping[str, Run], exact: Exact | None) -> dict[str, Run]:
-    """Keep the labels that have something to be compared with, and refuse names that do not match."""
+    """Keep the labels that have something to be compared with, and refuse unmatched names."""
     labels = [label for run in runs.values() for label in run.chains]
     if missing := [label for label in exact or () if label not in labels]:
         raise DataError(

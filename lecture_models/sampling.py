@@ -9,15 +9,15 @@ import numpy as np
 import xarray as xr
 
 from lecture_models.draws import as_tree
-from lecture_models.methods import Methods, as_problem
-from lecture_models.problem import DataError, Seed, Settings, require_count
+from lecture_models.methods import Methods
+from lecture_models.problem import DataError, Seed, Settings, as_problem, require_count
 
 MAX_VALUES = 200_000_000
 """The most numbers (chains × draws × parameters) that one run may hold: 1.6 GB."""
 
 
 def as_seed(rng: Seed) -> int:
-    """A number that repeats the run. A Generator is advanced, so that it gives a new one each time."""
+    """A number that repeats the run. A Generator is advanced, and gives a new one each time."""
     if isinstance(rng, np.random.Generator):
         return int(rng.integers(2**53))
     require_count(0, seed=rng)

@@ -1,4 +1,4 @@
-"""The look of every figure. The colours are Okabe and Ito's, which colour-blind readers can tell apart."""
+"""The look of every figure. The colours are Okabe and Ito's, for colour-blind readers."""
 
 from typing import Any
 

@@ -26,7 +26,7 @@ MAX_R_HAT = 1.01
 USEFUL_ESS = 1000
 """`check` samples on until every run has this bulk ESS."""
 TRUSTED_ESS = 100
-"""Below this ESS, or above `TRUSTED_R_HAT`, a run's Monte Carlo error is too unsure to accuse it."""
+"""Below this ESS, or above `TRUSTED_R_HAT`, a run's error is too unsure to accuse it."""
 TRUSTED_R_HAT = 1.05
 FALSE_ALARM = 1e-5
 """The nominal chance that right draws disagree, over all comparisons. We promise 1e-3."""
@@ -283,7 +283,8 @@ def _compare_pair(runs: Runs, method: str, against: str, labels: tuple[str, str]
         correlations.append(float(r))
         variance += influence.var() / ess
     error = max(float(np.sqrt(variance)), 1e-9)
-    return Comparison(method, against, labels, "correlation", *correlations, error, 0.2)
+    observed, expected = correlations
+    return Comparison(method, against, labels, "correlation", observed, expected, error, sd=0.2)
 
 
 def prior_dominates(ours: Estimate, other: Estimate, *, upper_limit: bool = False) -> bool:

@@ -11,8 +11,7 @@ import pytensor
 from pymc.pytensorf import compile as compile_graph
 from pymc.pytensorf import find_rng_nodes, reseed_rngs
 
-from lecture_models.methods import BareModel
-from lecture_models.problem import DataError, Point, Problem
+from lecture_models.problem import BareModel, DataError, Point, Problem
 
 
 def simulator(problem: Any) -> Callable[[np.random.Generator], tuple[Point, Problem]]:

@@ -1,6 +1,7 @@
 """One replicate: draw from the prior, simulate, refit, thin, and rank."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -62,20 +63,18 @@ class Replicator:
             if run.ess_min >= 2 * RANKED_DRAWS:
                 break
         else:
-            return f"The chains did not mix: the ESS was {run.ess_min:.0f} after {longer.draws:,} draws each."
+            return f"No mixing: ESS {run.ess_min:.0f} from chains of {longer.draws:,} draws."
 
         thinned = spread_points(tree, RANKED_DRAWS)
         truth = {name: np.asarray(truth[name])[np.newaxis] for name in thinned if name in truth}
         true, drawn = (_labelled(points, tree) for points in (truth, thinned))
         pairs = {label: (true[label], drawn[label]) for label in run.chains if label in true}
         if hasattr(problem, "log_likelihood"):
-            try:
+            with suppress(KeyError):  # a sampler need not record all that the likelihood reads
                 pairs["log likelihood"] = (
                     problem.log_likelihood(truth),
                     problem.log_likelihood(thinned),
                 )
-            except KeyError:
-                pass  # the sampler does not record all that the likelihood needs
         if not pairs:
             return "The draws share no variable's name with the model."
         return {

@@ -12,9 +12,9 @@ import pandas as pd
 
 from lecture_models.calibration.ranks import RANKED_DRAWS, Calibration
 from lecture_models.calibration.replicate import Outcome, Replicator
-from lecture_models.methods import Methods, as_problem
+from lecture_models.methods import Methods
 from lecture_models.parallel import run_jobs, usable_cores
-from lecture_models.problem import DataError, Seed, Settings, require_count, unheard
+from lecture_models.problem import DataError, Seed, Settings, as_problem, require_count, unheard
 from lecture_models.progress import Bars
 from lecture_models.sampling import as_seed
 

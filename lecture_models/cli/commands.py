@@ -92,7 +92,7 @@ def run_fit(request: Request, options: FitOptions) -> int:
             progressbar=True,
         )
     command = request.command(seed=result.seed, method=options.method, draws=options.draws)
-    writers = {
+    writers: dict[Path | None, Callable[[Path], Any]] = {
         out: partial(lm.write_report, result, command=command),
         options.json: partial(lm.write_json, result),
         options.save: partial(lm.write_draws, result),

@@ -41,9 +41,11 @@ def model_command(
 ) -> Callable[..., int]:
     """A function for Cyclopts, that calls ``action(request, options)``."""
 
+    defaults = options()
+
     def command(
-        file: str, *, sheet: str | None = None, options: Any = options(), **given: Any
-    ) -> int:  # noqa: B008
+        file: str, *, sheet: str | None = None, options: Any = defaults, **given: Any
+    ) -> int:
         return action(Request(model, file, sheet, given), options)
 
     keyword, hints = inspect.Parameter.KEYWORD_ONLY, get_type_hints(model)
@@ -62,9 +64,7 @@ def model_command(
             )
     parameters.append(inspect.Parameter("sheet", keyword, default=None, annotation=str))
     flattened = Annotated[options, Parameter(name="*", group="Run and outputs")]  # type: ignore[valid-type]
-    parameters.append(
-        inspect.Parameter("options", keyword, default=options(), annotation=flattened)
-    )
+    parameters.append(inspect.Parameter("options", keyword, default=defaults, annotation=flattened))
 
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}

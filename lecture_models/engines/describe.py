@@ -1,5 +1,6 @@
 """What can be said of a model from its PyMC graph alone."""
 
+import logging
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,7 @@ from pymc.printing import str_for_dist
 from lecture_models.account import Account, fingerprint
 from lecture_models.draws import make_tree, spread_points
 from lecture_models.engines.graph import LARGEST_DETERMINISTIC
-from lecture_models.methods import BareModel
-from lecture_models.problem import Problem
+from lecture_models.problem import BareModel, Problem
 
 
 def observed(model: pm.Model) -> dict[str, np.ndarray]:
@@ -54,11 +54,16 @@ def replicate(
     name = next(iter(data))
     free = {rv.name: points[rv.name][np.newaxis] for rv in model.free_RVs}
     few = make_tree(free, dims=model.named_vars_to_dims, coords=model.coords)
+    log = logging.getLogger("pymc")
+    level = log.level
+    log.setLevel(logging.WARNING)
     try:
         tree = pm.sample_posterior_predictive(
             few, model, var_names=[name], random_seed=rng, progressbar=False
         )
     except NotImplementedError:  # a density with no random method
         return None
+    finally:
+        log.setLevel(level)
     replicates = tree["posterior_predictive"][name].to_numpy()[0]
     return data[name].ravel(), replicates.reshape(len(replicates), -1)

@@ -26,7 +26,7 @@ LARGEST_DETERMINISTIC = 100
 
 
 class FlatModel:
-    """A continuous `pm.Model`, its variables joined into one vector on PyMC's unconstrained scale."""
+    """A continuous `pm.Model`, its variables as one vector on PyMC's unconstrained scale."""
 
     def __init__(self, model: pm.Model) -> None:
         if discrete := [model.values_to_rvs[value].name for value in model.discrete_value_vars]:
@@ -95,9 +95,10 @@ class FlatModel:
 
     def to_tree(self, vectors: np.ndarray, acceptance_rate: float | None = None) -> xr.DataTree:
         """The variables and Deterministics at (chain, draw, dimension) unconstrained draws."""
-        names, constrain = self._constrain
         rows = vectors.reshape(-1, vectors.shape[-1])
-        blocks = [constrain(rows[first : first + 8192]) for first in range(0, len(rows), 8192)]
+        with pytensor.config.change_flags(cxx=""):  # or batched Ops would each call a C compiler
+            names, constrain = self._constrain
+            blocks = [constrain(rows[first : first + 8192]) for first in range(0, len(rows), 8192)]
         posterior = {
             name: np.concatenate(parts).reshape(*vectors.shape[:2], *parts[0].shape[1:])
             for name, *parts in zip(names, *blocks, strict=True)

@@ -95,7 +95,7 @@ def start_at_centre(model: Any) -> None:
         transform = model.rvs_to_transforms[variable]
         if isinstance(transform, _Whiten):
             op = variable.owner.op
-            started = object.__new__(_with_start(type(op)))
+            started: Any = object.__new__(_with_start(op.__class__))
             vars(started).update(vars(op), start=transform.start)
             variable.owner.op = started
 

@@ -11,10 +11,11 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from lecture_models.account import Picture
-from lecture_models.draws import make_tree, spread_points
+from lecture_models.draws import make_tree
 from lecture_models.report.arviz_axes import Matrix, collection
+from lecture_models.report.predictive import predictive
 from lecture_models.result import Result
-from lecture_models.style import ANSWER, INK, shortened
+from lecture_models.style import ANSWER, shortened
 from lecture_models.verdict import MAX_R_HAT, MIN_ESS, Chains
 
 HEADINGS = {
@@ -32,66 +33,48 @@ type Shown = Mapping[str, Mapping[str, Chains]]
 
 
 def diagnostics(result: Result, labels: Sequence[str]) -> list[Picture]:
-    """The chain plots show the two runs that most need a look: suspects, then the slowest mixers."""
+    """The chain plots show the two runs that most need a look: suspects, then the worst mixers."""
     suspects = {c.method for c in result.judgement.suspicions}
     names = sorted(
         result.runs, key=lambda m: (m not in suspects, np.nan_to_num(result.runs[m].ess_min))
-    )[:2]
+    )
     shown = {
-        m: {k: run.chains[k] for k in labels if k in run.chains}
-        for m, run in result.runs.items()
-        if m in names
+        name: {label: run.chains[label] for label in labels if label in run.chains}
+        for name, run in result.runs.items()
+        if name in names[:2]
     }
-    every = [
-        (chains, f"{label} in {method}")
-        for method, run in shown.items()
-        for label, chains in run.items()
-    ]
+    plots = {"trace": _trace, "rank": _rank, "autocorrelation": _autocorrelation, "ess": _ess}
     size = 6.4, 0.8 + (2.0 if len(labels) == 1 else 1.25 * len(labels))
+    pictures = [
+        Picture(name, caption, partial(_panels, shown, labels, plots[name]), size)
+        for name, caption in _captions(shown).items()
+    ]
+    return pictures + _pair(result, labels) + predictive(result)
 
-    def picture(name: str, caption: str, plot: Callable[..., None]) -> Picture:
-        return Picture(name, caption, partial(_panels, shown, labels, plot), size)
 
-    if broken := [f"{where} is {chains.defect}" for chains, where in every if chains.defect]:
-        pictures = [
-            picture(
-                "trace",
-                f"Each colour is a chain. Here {broken[0]}, so the other chain plots are left out.",
-                _trace,
-            )
-        ]
-    else:
-        apart, apart_name = max(every, key=lambda item: np.nan_to_num(item[0].r_hat, nan=np.inf))
-        slow, slow_name = max(every, key=lambda item: item[0].values.size / item[0].ess)
-        least, least_name = min(every, key=lambda item: item[0].ess)
-        mixed = (
-            "They cover the same range here"
-            if apart.r_hat <= MAX_R_HAT
-            else f"They do not for {apart_name}"
-        )
-        pictures = [
-            picture(
-                "trace",
-                f"Each colour is a chain; good chains overlap, with no drift and no long flat stretch. {mixed}: the largest R-hat is {apart.r_hat:.3f}.",
-                _trace,
-            ),
-            picture(
-                "rank",
-                f"How each chain's ranks among all the draws depart from uniform. Lines that stay near zero mean chains that match; they are furthest apart for {apart_name}, and R-hat finds that {'harmless' if apart.r_hat <= MAX_R_HAT else 'too far'}.",
-                _rank,
-            ),
-            picture(
-                "autocorrelation",
-                f"How fast a chain forgets where it was. The slowest is {slow_name}, where {slow.values.size / slow.ess:.1f} draws are worth one independent draw.",
-                _autocorrelation,
-            ),
-            picture(
-                "ess",
-                f"ESS for the bulk (blue) and the tails (orange) should grow in step with the draws. The least is {least.ess:,.0f}, for {least_name}: {'above' if least.ess >= MIN_ESS else 'short of'} the dashed line at {MIN_ESS} that a verdict needs.",
-                _ess,
-            ),
-        ]
-    return pictures + _pair(result, labels) + _predictive(result)
+def _captions(shown: Shown) -> dict[str, str]:
+    every = {f"{label} in {name}": run[label] for name, run in shown.items() for label in run}
+    for where, chains in every.items():
+        if chains.defect or np.isnan(chains.ess):
+            fault = chains.defect or "nearly constant"
+            return {"trace": f"Each colour is a chain. Here {where} is {fault}."}
+    apart = max(every, key=lambda where: np.nan_to_num(every[where].r_hat, nan=np.inf))
+    slow = max(every, key=lambda where: every[where].values.size / every[where].ess)
+    least = min(every, key=lambda where: every[where].ess)
+    r_hat, ess = every[apart].r_hat, every[least].ess
+    overlap = "These do" if r_hat <= MAX_R_HAT else f"Those of {apart} do not"
+    return {
+        "trace": "Each colour is a chain. Good chains overlap, with no drift and no long flat "
+        f"stretch. {overlap}: the largest R-hat is {r_hat:.3f}.",
+        "rank": "How each chain's ranks among all the draws depart from uniform: lines near zero "
+        f"mean chains that match. They are furthest apart for {apart}, and R-hat finds that "
+        f"{'harmless' if r_hat <= MAX_R_HAT else 'too far'}.",
+        "autocorrelation": f"How fast a chain forgets where it was. The slowest is {slow}, where "
+        f"{every[slow].values.size / every[slow].ess:.1f} draws are worth one independent draw.",
+        "ess": "ESS for the bulk (blue) and the tails (orange) should grow in step with the draws. "
+        f"The least is {ess:,.0f}, for {least}: {'above' if ess >= MIN_ESS else 'short of'} the "
+        f"dashed line at {MIN_ESS} that a verdict needs.",
+    }
 
 
 def _panels(shown: Shown, labels: Sequence[str], plot: Callable[..., None], figure: Figure) -> None:
@@ -146,7 +129,7 @@ def _rank(data: xr.Dataset, axes: list[Any], ess: float) -> None:
 def _autocorrelation(data: xr.Dataset, axes: list[Any], ess: float) -> None:
     lags = int(min(np.clip(5 * data.sizes["draw"] / ess, 15, 500), data.sizes["draw"] - 1))
     data = _unit_free(data.isel(draw=slice(20_000)))
-    visuals = _BARE | {"lines": {"width": 1}}
+    visuals = _BARE | {"lines": {"width": 1}, "credible_interval": False}
     azp.plot_autocorr(
         data, max_lag=lags, plot_collection=collection(data, axes, "chain"), visuals=visuals
     )
@@ -220,62 +203,3 @@ def _draw_pair(run: Mapping[str, Chains], figure: Figure) -> None:
             axes.locator_params(nbins=3)
             axes.set_visible(j <= i)
             axes.tick_params(labelleft=j == 0 and i > 0)
-
-
-def _predictive(result: Result) -> list[Picture]:
-    rng = np.random.default_rng(0)
-    if result.problem is None or any(
-        chains.defect for chains in result.runs[result.best_method].chains.values()
-    ):
-        return []
-    if hasattr(result.problem, "replicate"):
-        found = result.problem.replicate(spread_points(result.draws, 200), rng)
-    else:
-        from lecture_models.engines.describe import replicate
-
-        found = replicate(result.problem, result.draws, rng)
-    if found is None:
-        return []
-    observed, replicates = found
-    summary, name = (np.std, "spread") if len(np.unique(observed)) > 2 else (np.mean, "mean")
-    share = (
-        np.mean(summary(replicates, axis=1) > summary(observed))
-        + np.mean(summary(replicates, axis=1) == summary(observed)) / 2
-    )
-    verdict = (
-        "which is unremarkable"
-        if 0.025 <= share <= 0.975
-        else "so the model may not describe these data"
-    )
-    caption = (
-        "The distribution of the data (black), and of tables simulated from the fit (blue). "
-        f"{share:.0%} of the simulated tables have a larger {name} than the real one, {verdict}."
-    )
-    return [
-        Picture(
-            "predictive", caption, partial(_draw_predictive, observed, replicates[:25]), (6.4, 3.2)
-        )
-    ]
-
-
-def _draw_predictive(observed: np.ndarray, replicates: np.ndarray, figure: Figure) -> None:
-    step = len(observed) // 2000 + 1
-    simulated = make_tree({"y": replicates[np.newaxis, :, ::step]})["posterior"].to_dataset()
-    real = xr.Dataset({"y": ("y_dim_0", observed[::step].astype(float))})
-    tree = xr.DataTree.from_dict({"posterior_predictive": simulated, "observed_data": real})
-    axes = figure.subplots()
-    visuals = {
-        "title": False,
-        "remove_axis": False,
-        "predictive_dist": {"color": ANSWER, "alpha": 0.25},
-        "observed_dist": {"color": INK},
-    }
-    stacked = simulated.stack(sample=("chain", "draw"))
-    azp.plot_ppc_dist(
-        tree,
-        kind="ecdf",
-        num_samples=len(replicates),
-        plot_collection=collection(stacked, [axes], overlay=["sample"]),
-        visuals=visuals,
-    )
-    axes.set(xlabel="observed value", ylabel="share of rows at or below it")

@@ -13,7 +13,7 @@ from lecture_models.result import Result
 from lecture_models.storage import versions_line
 
 _NEXT_STEPS = {
-    "agree": "The computation can be trusted. Next, see in the figures whether the model suits the data.",
+    "agree": "The computation can be trusted. Next, see whether the model suits the data.",
     "disagree": "Do not use the draws of the methods named here until the cause is found.",
     "inconclusive": "The answer is not verified yet.",
 }
@@ -80,7 +80,7 @@ def write_report(
 
 
 def write_figures(result: Result, path: PathLike) -> None:
-    """Write the report's figures as vector graphics: one PDF, a page each, the model's own first."""
+    """Write the report's figures as one vector PDF, a page each, the model's own first."""
     from matplotlib.backends.backend_pdf import PdfPages
 
     with replacing(path) as scratch, PdfPages(scratch) as pdf:

@@ -5,6 +5,7 @@ from functools import partial
 from itertools import cycle
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
 from lecture_models.account import Picture
@@ -29,7 +30,7 @@ def _grid(panels: int) -> tuple[int, int]:
 
 
 def _draw(result: Result, labels: Sequence[str], figure: Figure) -> None:
-    handles = {}
+    handles: dict[str, Artist] = {}
     for index, label in enumerate(labels):
         axes = figure.add_subplot(*_grid(len(labels)), index + 1)
         runs = {name: run.chains[label] for name, run in result.runs.items() if label in run.chains}

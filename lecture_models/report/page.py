@@ -34,7 +34,7 @@ class Image(NamedTuple):
 
 def math(latex: str, display: str = "inline") -> Markup:
     """Our own LaTeX as MathML, which browsers typeset with no script. Never pass a user's text."""
-    markup = convert(latex, display=display)
+    markup = convert(latex, display=display).replace("<mi>&#x0007E;</mi>", "<mo>∼</mo>")
     return Markup(markup.replace(' xmlns="http://www.w3.org/1998/Math/MathML"', ""))
 
 
@@ -59,18 +59,14 @@ def drawn(picture: Picture) -> Iterator[Figure]:
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the caption has the same text
         warnings.filterwarnings("ignore", category=FutureWarning, module="arviz")
         figure = Figure(figsize=picture.size, dpi=DPI, layout="constrained")
-        FigureCanvasAgg(figure)
         picture.draw(figure)
         yield figure
 
 
 def embed(picture: Picture) -> Image:
     with drawn(picture) as figure:
-        figure.canvas.draw()
-        bitmap = Bitmap.frombuffer(
-            "RGBA", figure.canvas.get_width_height(), figure.canvas.buffer_rgba()
-        )  # type: ignore[attr-defined]
-    file = io.BytesIO()
+        pixels, size = FigureCanvasAgg(figure).print_to_buffer()
+    file, bitmap = io.BytesIO(), Bitmap.frombuffer("RGBA", size, pixels)
     bitmap.convert("RGB").save(file, "WEBP", quality=82, method=1)
     uri = "data:image/webp;base64," + base64.b64encode(file.getvalue()).decode()
     return Image(uri, *bitmap.size, picture.caption)

@@ -2,17 +2,19 @@
 
 import dataclasses
 from numbers import Real
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from lecture_models.methods import BareModel
+from lecture_models.problem import BareModel
 from lecture_models.result import Result
 
 
 def source(result: Result) -> str | None:
-    """The name of the file that the table was read from."""
-    return getattr(getattr(result.problem, "table", None), "attrs", {}).get("source")
+    """The name of the table's file, without the folders: a report is for sending on."""
+    path = getattr(getattr(result.problem, "table", None), "attrs", {}).get("source")
+    return path and Path(path).name
 
 
 def code(result: Result) -> str:
@@ -33,9 +35,7 @@ def code(result: Result) -> str:
         if table is not None:
             sheet = getattr(table, "attrs", {}).get("sheet")
             read = f"lm.read_table({source(result)!r}{f', sheet={sheet!r}' * (sheet is not None)})"
-            lines.append(
-                f"table = {read if source(result) else '...'}  # or the part of it that was fitted"
-            )
+            lines.append(f"table = {read if source(result) else '...'}")
         arguments = ["table"] * (table is not None) + _keywords(given)
         lines.append(f"problem = lm.{type(problem).__name__}({', '.join(arguments)})")
     options = {

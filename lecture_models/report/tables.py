@@ -32,7 +32,7 @@ def _text(value: float, style: str) -> str:
 def runs(result: Result) -> pd.DataFrame:
     rows = {
         name: {
-            "draws": "{chain} × {draw:,}".format(**run.draws["posterior"].sizes),
+            "draws": "{chain} × {draw:,}".format_map(run.draws["posterior"].sizes),
             "ESS": _text(run.ess_min, ",.0f"),
             "R-hat": _text(run.r_hat_max, ".3f"),
             "accepted": _text(run.acceptance_rate, ".0%"),

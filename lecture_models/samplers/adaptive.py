@@ -99,16 +99,16 @@ def adaptive_metropolis(
     starts: np.ndarray,
     settings: Settings,
     rng: np.random.Generator,
-    shape: Ellipsoid | None = None,
+    guess: Ellipsoid | None = None,
 ) -> tuple[np.ndarray, float]:
     """Draws of shape (chain, draw, dimension) from a compiled density, and the acceptance rate.
 
     Warm-up fits the proposal, and learns how often to leap: nearly always where the posterior is
     close to an ellipsoid, seldom where it is not. A chain that moves slowly is thinned. Without a
-    first `shape`, a few slice sweeps find one, since they need no step size.
+    `guess` at the shape, a few slice sweeps find one, since they need no step size.
     """
     x, d = starts.copy(), starts.shape[1]
-    shape = shape or _survey(log_density, args, x, settings.tune // 4, rng)
+    shape = guess or _survey(log_density, args, x, settings.tune // 4, rng)
     chain = with_density(_mixture_chain, log_density, args)
 
     def run(leap: float, draws: int, **options: Any) -> tuple[np.ndarray, float]:
@@ -133,11 +133,10 @@ def adaptive_slice(
     starts: np.ndarray,
     settings: Settings,
     rng: np.random.Generator,
-    shape: Ellipsoid | None = None,
 ) -> np.ndarray:
     """Draws of shape (chain, draw, dimension), by slices along axes that whiten the posterior."""
     x = starts.copy()
-    shape = _survey(log_density, args, x, settings.tune, rng, shape)
+    shape = _survey(log_density, args, x, settings.tune, rng)
     sweep = _sweeper(with_density(slice_chain, log_density, args), shape, _SELDOM_STEP_OUT)
     return run_chains(sweep, x, settings.draws, rng, progress=settings.progress)[0]
 
@@ -171,10 +170,9 @@ def _survey(
     x: np.ndarray,
     sweeps: int,
     rng: np.random.Generator,
-    shape: Ellipsoid | None = None,
 ) -> Ellipsoid:
     """Move the chains `x` into the posterior by slice sweeps, and return its shape."""
-    shape = shape or Ellipsoid(x.mean(axis=0), np.eye(x.shape[1]) / _SLICE_WIDTH)
+    shape = Ellipsoid(x.mean(axis=0), np.eye(x.shape[1]) / _SLICE_WIDTH)
     chain = with_density(slice_chain, log_density, args)
     for length in _windows(sweeps):
         settled = length > 30

@@ -83,12 +83,12 @@ class BetaBernoulli:
         assign(self, a=float(self.a), b=float(self.b), data=self._read())
 
     def _read(self) -> Outcomes:
-        given = [value is not None for value in (self.y, self.successes, self.trials)]
-        if given == [True, False, False]:
+        counted = [self.successes is not None, self.trials is not None]
+        if self.y is not None and not any(counted):
             y = tables.flags(self.table, self.y, "y")
             kept, notes = tables.complete_rows([y])
             return Outcomes(y.name, y.values[kept], np.ones(kept.sum()), notes)
-        if given != [False, True, True]:
+        if self.y is not None or not all(counted):
             raise DataError("Give either y, for single outcomes, or both successes and trials.")
         wins = numbers_or_constant(self.table, self.successes, "successes", 1)
         tries = numbers_or_constant(self.table, self.trials, "trials", len(wins.values))
@@ -119,7 +119,7 @@ class BetaBernoulli:
         return log_marginal_likelihood(self.data.successes, self.data.trials, self.a, self.b)
 
     def marginal_likelihood(self) -> float:
-        """The probability of the data. Past about 1,000 rows only its log is above zero in floats."""
+        """The probability of the data. Past about 1,000 rows it underflows: use its log."""
         return float(np.exp(self.log_marginal_likelihood()))
 
     def build(self) -> pm.Model:

@@ -59,7 +59,7 @@ def account(problem: BetaBernoulli, fit: Fit) -> Account:
         pictures=[
             Picture(
                 "posterior",
-                f"The prior and the posterior of mu. The triangle marks the observed share, {tally}.",
+                f"The prior and posterior of mu. The triangle is the observed share, {tally}.",
                 partial(_draw, problem),
             )
         ],

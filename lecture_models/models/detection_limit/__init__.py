@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 DEFAULT_SHAPE = 0.1
 DEFAULT_MEAN = 10.0
-"""The default prior's mean, in units of the largest y. Around that y the prior is close to 1/theta."""
+"""The default prior's mean, in units of max y. Around max y the prior is close to 1/theta."""
 
 
 class Readings(NamedTuple):

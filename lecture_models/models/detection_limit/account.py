@@ -36,7 +36,8 @@ def account(problem: DetectionLimit, fit: Fit) -> Account:
         data_hash=fingerprint(y),
         notes=notes,
         equations=[
-            r"y_i \mid \theta \sim \mathrm{Uniform}(0, \theta), \quad \theta \sim \mathrm{Gamma}(a, b)",
+            r"y_i \mid \theta \sim \mathrm{Uniform}(0, \theta)",
+            r"\theta \sim \mathrm{Gamma}(a, b)",
             r"p(\theta \mid y) \propto \theta^{a - n - 1} e^{-b \theta}, \quad \theta \ge \max y",
         ],
         priors={"theta": f"Gamma(shape {a:g}, rate {b:.4g}){scaled}"},

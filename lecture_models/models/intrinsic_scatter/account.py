@@ -18,7 +18,13 @@ from lecture_models.models.intrinsic_scatter.figures import pictures
 from lecture_models.models.intrinsic_scatter.likelihood import Likelihood
 from lecture_models.models.intrinsic_scatter.modes import climb
 from lecture_models.models.intrinsic_scatter.posterior import Posterior
-from lecture_models.models.intrinsic_scatter.priors import WIDTH, make_priors, other_priors
+from lecture_models.models.intrinsic_scatter.priors import (
+    WIDTH,
+    X_SD_SHAPE,
+    flat,
+    make_priors,
+    other_priors,
+)
 from lecture_models.models.intrinsic_scatter.row_checks import notable_rows
 from lecture_models.samplers.adaptive import Ellipsoid
 from lecture_models.samplers.jit import at_many_points
@@ -62,22 +68,24 @@ def account(problem: IntrinsicScatter, fit: Fit) -> Account:
 
 
 def scatter_is_detected(posterior: Posterior) -> bool:
-    """Compare the likelihood, at its best over all else, with scatter and with next to none."""
-    likelihood, priors = posterior.likelihood, make_priors(posterior.likelihood)
-    t, typical = len(priors.scale), np.log(likelihood.residual_variance)
-    flat = priors._replace(a0=0.0, b0=0.0, scale=np.full(t, np.inf))
+    """Compare the likelihood with scatter and with next to none, all else integrated out.
+
+    Integrating, by Laplace's method, allows for the fitted coefficients as REML does.
+    """
+    priors = make_priors(posterior.likelihood)
+    t, typical = len(priors.scale), np.log(posterior.likelihood.residual_variance)
     log_density, (_, *data) = posterior.target
-    log_likelihood = at_many_points(log_density, (flat, *data))
+    log_likelihood = at_many_points(log_density, (flat(priors), *data))
     centre, factor = Posterior(posterior.working, priors).modes[0].shape
     rest = np.arange(len(centre)) != t
+    held = factor[:, rest] * rest[:, np.newaxis]
 
-    def best_at(log_variance: float) -> float:
-        start = Ellipsoid(
-            np.where(rest, centre, log_variance), factor[:, rest] * rest[:, np.newaxis]
-        )
-        return climb(log_likelihood, start).height
+    def at(log_variance: float) -> float:
+        mode = climb(log_likelihood, Ellipsoid(np.where(rest, centre, log_variance), held))
+        return mode.height + np.linalg.slogdet(mode.shape.factor[rest])[1]
 
-    return not max(best_at(centre[t]), best_at(typical)) - best_at(typical - 20) < SCATTER_DETECTED
+    best = max(map(at, (centre[t], centre[t] + 2 * np.linalg.norm(factor[t]), typical)))
+    return not best - at(typical - 20) < SCATTER_DETECTED
 
 
 def _at(likelihood: Likelihood, point: np.ndarray, style: str = ".6g") -> str:
@@ -105,7 +113,8 @@ def _notes(likelihood: Likelihood, notable: pd.DataFrame, is_limit: bool) -> Ite
     if is_limit:
         yield "The data cannot tell the scatter from zero, so it is given as a 95% upper limit."
     if data.log_x and likelihood.pivot.any():
-        yield f"The pivot was read in the table's units: the intercept is at {_at(likelihood, likelihood.pivot)}."
+        where = _at(likelihood, likelihood.pivot)
+        yield f"The pivot was read in the table's units: the intercept is at {where}."
     for column, heading in ("outlying", "Outlying"), ("sways", "Sways the fit"):
         if names := list(notable.index[notable[column]]):
             more = ", and more" if len(names) > 5 else ""
@@ -126,7 +135,7 @@ def _equations(likelihood: Likelihood) -> Iterator[str]:
     if data.xy_cov.any():
         yield r"\mathrm{corr}(x_i, y_i \mid \xi_i, \text{true } y_i) = \rho_i"
     if data.censored:
-        yield r"\text{a limit } L_i \text{ gives } P(y_i < L_i \mid x_i) \text{ or } P(y_i > L_i \mid x_i)"
+        yield r"\text{limits: } P(y_i < L_i \mid x_i) \text{ or } P(y_i > L_i \mid x_i)"
     yield r"\beta_j \sim \mathrm{Cauchy}, \quad \sigma^2 \sim \text{Inv-Gamma}(a_0, b_0)"
 
 
@@ -141,7 +150,7 @@ def _priors(posterior: Posterior) -> Iterator[tuple[str, str]]:
     if likelihood.data.noisy:
         for name, centre, spread in zip(names, likelihood.centre, likelihood.spread, strict=True):
             yield label("x_mean", name), f"Normal({centre:.4g}, sd {WIDTH * spread:.3g})"
-            yield label("x_sd", name), f"log-normal, of median {spread:.3g} and log sd 1"
+            yield label("x_sd", name), f"Gamma({X_SD_SHAPE:g}, rate {1 / spread:.3g})"
 
 
 def _heterogeneity(problem: IntrinsicScatter, fit: Fit, is_limit: bool) -> Iterator[Fact]:

@@ -11,7 +11,7 @@ import numpy as np
 from lecture_models.models.intrinsic_scatter.groups import Groups
 from lecture_models.models.intrinsic_scatter.likelihood import Rows
 from lecture_models.models.intrinsic_scatter.population import Shape
-from lecture_models.models.intrinsic_scatter.priors import WIDTH, Priors
+from lecture_models.models.intrinsic_scatter.priors import WIDTH, X_SD_SHAPE, Priors
 from lecture_models.samplers.jit import jit
 
 
@@ -23,8 +23,8 @@ def log_prior(theta: np.ndarray, priors: Priors) -> float:
     for j in range(m):
         total -= np.log(1 + ((theta[j] - priors.location[j]) / priors.scale[j]) ** 2)
     for j in range(len(theta) - m - 1):
-        is_log_sd = m - 1 <= j < 2 * (m - 1)
-        total -= (theta[m + 1 + j] / (1.0 if is_log_sd else WIDTH)) ** 2 / 2
+        value, is_log_sd = theta[m + 1 + j], m - 1 <= j < 2 * (m - 1)
+        total += X_SD_SHAPE * value - np.exp(value) if is_log_sd else -((value / WIDTH) ** 2) / 2
     return total
 
 
@@ -59,10 +59,10 @@ def log_density_by_groups(theta: np.ndarray, priors: Priors, groups: Groups) -> 
     line = line_of(theta, priors)
     scatter2 = np.exp(theta[len(line)])
     deviance = 0.0
-    for k in range(len(groups.count)):
+    for k in range(len(groups.rows)):
         variance = groups.variance[k] + scatter2
         deviance += (
-            groups.count[k] * np.log(variance) + squared_residuals(line, groups, k) / variance
+            groups.rows[k] * np.log(variance) + squared_residuals(line, groups, k) / variance
         )
     return log_prior(theta, priors) - deviance / 2
 
@@ -149,7 +149,7 @@ def log_ndtr(z: float) -> float:
 
 @jit
 def row_terms(theta: np.ndarray, priors: Priors, rows: Rows, shape: Shape) -> np.ndarray:
-    """Stage 3. Each row's log likelihood: a density or a limit's probability, over the components."""
+    """Stage 3. Each row's log likelihood: a density or a limit's probability, for all k."""
     q, terms = len(rows.x_var), np.empty(len(rows.y))
     for k in range(len(shape.log_weight)):
         d, c = innovations(theta, priors, rows, shape, k)

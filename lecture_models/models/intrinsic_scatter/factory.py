@@ -14,8 +14,9 @@ from lecture_models.models.geometry import start_at_centre, whitened
 from lecture_models.models.intrinsic_scatter.likelihood import Likelihood
 from lecture_models.models.intrinsic_scatter.measurements import LOWER_LIMIT, UPPER_LIMIT
 from lecture_models.models.intrinsic_scatter.modes import marginal_shape
+from lecture_models.models.intrinsic_scatter.observation import observe
 from lecture_models.models.intrinsic_scatter.posterior import Posterior
-from lecture_models.models.intrinsic_scatter.priors import WIDTH
+from lecture_models.models.intrinsic_scatter.priors import WIDTH, X_SD_SHAPE
 
 
 def build(posterior: Posterior, *, summarised: bool = False) -> pm.Model:
@@ -89,15 +90,12 @@ def _observe_rows(
     else:
         log_weights, means, variances = [0.0], [height + _dot(slopes, x)], [y_var + variance]
 
-    parts = [
-        pm.Normal.dist(mean, pt.sqrt(v), shape=y.shape)
-        for mean, v in zip(means, variances, strict=True)
-    ]
-    if data.censored:
-        floor = _by_row("y_floor", np.where(data.side == UPPER_LIMIT, data.y, -np.inf))
-        ceiling = _by_row("y_ceiling", np.where(data.side == LOWER_LIMIT, data.y, np.inf))
-        parts = [pm.Censored.dist(part, floor, ceiling) for part in parts]
-    _observe("y", parts, log_weights, y, weight)
+    bounds = {
+        name: _by_row(f"y_{name}", np.where(data.side == side, data.y, side * np.inf))
+        for name, side in (("lower", UPPER_LIMIT), ("upper", LOWER_LIMIT))
+        if (data.side == side).any()
+    }
+    observe("y", y, log_weights, means, variances, weight, **bounds)
 
 
 def _observe_x(
@@ -111,10 +109,12 @@ def _observe_x(
     for j, measured in enumerate(x):
         x_var = _by_row(f"x{j}_var", likelihood.data.x_var[:, j])
         xy_cov = _by_row("xy_cov", likelihood.data.xy_cov) if len(x) == 1 else 0.0
-        parts, updated = [], []
-        for log_weight, mean, cov in beliefs:
-            total, surprise = cov[j][j] + x_var, measured - mean[j]
-            parts.append(pm.Normal.dist(mean[j], pt.sqrt(total), shape=measured.shape))
+        totals = [belief.cov[j][j] + x_var for belief in beliefs]
+        log_weights, means = [b.log_weight for b in beliefs], [b.mean[j] for b in beliefs]
+        observe(f"x{j}", measured, log_weights, means, totals, weight)
+        updated = []
+        for (log_weight, mean, cov), total in zip(beliefs, totals, strict=True):
+            surprise = measured - mean[j]
             shared = [*cov[j][:-1], cov[j][-1] + xy_cov]  # each one's covariance with `measured`
             updated.append(
                 _Belief(
@@ -126,7 +126,6 @@ def _observe_x(
                     ],
                 )
             )
-        _observe(f"x{j}", parts, [belief.log_weight for belief in beliefs], measured, weight)
         beliefs = updated
     return beliefs
 
@@ -148,8 +147,8 @@ def _population(posterior: Posterior, y_var: Any) -> list[_Belief]:
         sigma=WIDTH * spread,
     )
     x_mean = pm.Normal("x_mean", **prior, **each)
-    prior = whitened(np.log(spread) + log_sd.centre, log_sd.factor, "log", mu=np.log(spread))
-    x_sd = pm.LogNormal("x_sd", **prior, sigma=1.0, **each)
+    prior = whitened(np.log(spread) + log_sd.centre, log_sd.factor, "log", beta=1 / spread)
+    x_sd = pm.Gamma("x_sd", alpha=X_SD_SHAPE, **prior, **each)
     lower = [[x_sd[a] if a == b else 0.0 for b in range(q)] for a in range(q)]
     if q > 1:
         x_tilt = pm.Normal("x_tilt", **whitened(*tilt, sigma=WIDTH), shape=len(tilt.centre))
@@ -176,17 +175,6 @@ def _dot(left: list[Any], right: list[Any]) -> Any:
     return sum(a * b for a, b in zip(left, right, strict=True))
 
 
-def _observe(name: str, parts: list[Any], log_weights: list[Any], value: Any, weight: Any) -> None:
-    distribution = parts[0]
-    if len(parts) > 1:
-        shares = pt.special.softmax(pt.stack(log_weights, axis=-1), axis=-1)
-        distribution = pm.Mixture.dist(shares, parts)
-    if weight is None:
-        pm.modelcontext(None).register_rv(distribution, name, observed=value, dims=("row",))
-    else:
-        pm.Potential(name, weight * pm.logp(distribution, value))
-
-
 def _observe_groups(posterior: Posterior, coefficients: Any, variance: Any) -> None:
     groups = posterior.likelihood.groups
     line = (_fixed("to_line", posterior.priors.to_line) * coefficients).sum(axis=1)
@@ -194,4 +182,4 @@ def _observe_groups(posterior: Posterior, coefficients: Any, variance: Any) -> N
     moments = pm.Data("group_moments", groups.moments, shape=(None, *groups.moments.shape[1:]))
     squares = (moments * contrast * contrast[:, None]).sum(axis=(1, 2))
     total = pm.Data("group_variance", groups.variance) + variance
-    pm.Potential("y", -(pm.Data("group_count", groups.count) * pt.log(total) + squares / total) / 2)
+    pm.Potential("y", -(pm.Data("group_count", groups.rows) * pt.log(total) + squares / total) / 2)

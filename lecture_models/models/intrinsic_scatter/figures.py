@@ -45,8 +45,8 @@ def pictures(posterior: Posterior, draws: xr.DataTree) -> list[Picture]:
     return [
         Picture(
             f"fit-{j + 1}" if held else "fit",
-            f"{data.y_title} against {title}{held}. The dark band holds the line, and the pale band "
-            f"a new object's true value, each with 95% probability. Residuals are below.{aside}",
+            f"{data.y_title} against {title}{held}. The dark band holds the line, and the pale "
+            f"one a new object's true value, each with 95% probability. Residuals are below.{aside}",
             partial(_line, likelihood, draws, shown, j),
             (6.4, 4.9),
         )
@@ -125,7 +125,7 @@ def _arrow(dx: int, dy: int) -> dict[str, Any]:
 def _forest(posterior: Posterior, draws: xr.DataTree, data: Measurements, figure: Figure) -> None:
     axes, rows, seen = figure.subplots(), np.arange(len(data)), data.side == 0
     table = row_table(posterior, draws, data)
-    style = {"elinewidth": 1, "markersize": 4}
+    style: dict[str, Any] = {"elinewidth": 1, "markersize": 4}
     axes.errorbar(
         data.y[seen],
         rows[seen] - 0.14,

@@ -44,7 +44,7 @@ def by_grid(posterior: Posterior, step: float) -> Exact:
             [logsumexp(b.log_weight.reshape(len(b.log_weight), -1), axis=1) for b in blocks]
         )
 
-    # The posterior of t falls off faster than this prior's left wall, and as exp(−n t / 2) on the right.
+    # The prior walls t in on the left; on the right its density falls as exp(−n t / 2).
     largest = max(np.max((data.y - priors.location[0]) ** 2), data.y_var.max(), priors.b0)
     t, values = resolve(
         log_density, np.log(priors.b0 / (priors.a0 + len(data) + 50)), np.log(largest) + 60

@@ -22,7 +22,7 @@ class Groups(NamedTuple):
     """
 
     variance: np.ndarray
-    count: np.ndarray
+    rows: np.ndarray
     moments: np.ndarray
     baseline: np.ndarray
 
@@ -86,12 +86,12 @@ def weighted_fits(groups: Groups, scatter2: np.ndarray) -> WeightedFits:
     lower = np.linalg.cholesky(design * (1 + 1e-14 * np.eye(design.shape[-1])))
     target = np.linalg.solve(lower, moments[:, :-1, -1:])[..., 0]
     misfit = np.maximum(moments[:, -1, -1] - np.sum(target**2, axis=-1), 0)
-    return WeightedFits(lower.mT, target, misfit, np.log(total) @ groups.count)
+    return WeightedFits(lower.mT, target, misfit, np.log(total) @ groups.rows)
 
 
 def excess_variance(groups: Groups) -> float:
-    """The scatter² at which χ² equals its degrees of freedom, or 0 (Paule and Mandel's estimate)."""
-    freedom = groups.count.sum() - len(groups.baseline)
+    """The scatter² at which χ² equals its degrees of freedom, or 0, after Paule and Mandel."""
+    freedom = groups.rows.sum() - len(groups.baseline)
     most = groups.moments[:, -1, -1].sum() / freedom
     if most <= 0:
         return 0.0

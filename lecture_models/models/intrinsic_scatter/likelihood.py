@@ -31,7 +31,7 @@ class Rows(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Likelihood:
-    """Measurements, the `centre` and `spread` that standardise x, and the shape of its population."""
+    """Measurements, the `centre` and `spread` that standardise x, and its population's shape."""
 
     data: Measurements
     pivot: np.ndarray
@@ -93,7 +93,7 @@ class Likelihood:
 
         Typical is the harmonic mean, so that a row with a huge error does not set the scale.
         """
-        variance, count = self.groups.variance, self.groups.count
+        variance, count = self.groups.variance, self.groups.rows
         known = variance > 0
         error = count[known].sum() / np.sum(count[known] / variance[known]) if known.any() else 0.0
         return excess_variance(self.groups) + error

@@ -30,7 +30,7 @@ class Mode(NamedTuple):
 def find_modes(
     log_density: Callable[[np.ndarray], np.ndarray], likelihood: Likelihood, priors: Priors
 ) -> list[Mode]:
-    """The distinct peaks that hold any mass, the heaviest first. `log_density` takes many points."""
+    """The distinct peaks with any mass, the heaviest first. `log_density` takes many points."""
     peaks = [climb(log_density, start) for start in _starts(likelihood, priors)]
     peaks.sort(key=lambda mode: -np.nan_to_num(mode.log_mass, nan=-np.inf))
     modes = peaks[:1]
@@ -88,9 +88,9 @@ def marginal_shape(shape: Ellipsoid, part: slice) -> Ellipsoid:
 
 
 def _starts(likelihood: Likelihood, priors: Priors) -> Iterator[Ellipsoid]:
-    """The least-squares fit; and where that is far out in a Cauchy, the fit with it held at its peak."""
+    """The least-squares fit; and if it is far out in a Cauchy, fits held at that prior's peak."""
     groups, m = likelihood.groups, len(priors.scale)
-    rows = groups.count.sum()
+    rows = groups.rows.sum()
 
     def fit(variance: float, held: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
         [root], [target], [misfit], _ = weighted_fits(groups, np.array([variance]))

@@ -58,7 +58,7 @@ def methods_text(likelihood: Likelihood, kind: str, a0: float, b0: float, fit: F
         shape = f"mixture of {count} normals" if count > 1 else "normal population"
         correlated = ", allowing for the correlation of the errors" if data.xy_cov.any() else ""
         sentences.append(
-            f"The true predictors were integrated out over a fitted {shape}{correlated} (Kelly 2007)."
+            f"The true x were integrated out over a fitted {shape}{correlated} (Kelly 2007)."
         )
     if data.censored:
         limits = len(data) - len(data.detections)

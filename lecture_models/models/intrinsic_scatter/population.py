@@ -15,7 +15,7 @@ _ROWS = 20_000
 
 
 class Shape(NamedTuple):
-    """A mixture of normals with zero mean and unit covariance. Each `factor` is a Cholesky factor."""
+    """A mixture of normals with zero mean and unit covariance. `factor` is Cholesky's."""
 
     log_weight: np.ndarray
     mean: np.ndarray

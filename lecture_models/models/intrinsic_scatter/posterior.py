@@ -11,7 +11,7 @@ from lecture_models.draws import make_tree
 from lecture_models.models.intrinsic_scatter import density
 from lecture_models.models.intrinsic_scatter.likelihood import Likelihood
 from lecture_models.models.intrinsic_scatter.modes import Mode, find_modes
-from lecture_models.models.intrinsic_scatter.priors import Priors
+from lecture_models.models.intrinsic_scatter.priors import Priors, flat
 from lecture_models.models.intrinsic_scatter.subset import choose_rows
 from lecture_models.problem import Point
 from lecture_models.samplers.jit import at_many_points
@@ -65,9 +65,10 @@ class Posterior:
         """What stands in for the rows, if anything does."""
         rows = len(self.likelihood.data)
         if self.likelihood.is_gaussian:
-            return f"{rows:,} rows as {len(self.likelihood.groups.count)} weighted groups"
+            groups = len(self.likelihood.groups.rows)
+            return f"{rows:,} rows reduced to {groups} weighted group{'s' * (groups > 1)}"
         if self.working is not self.likelihood:
-            return f"{rows:,} rows as a weighted subset of {len(self.working.data):,}"
+            return f"{rows:,} rows reduced to a weighted subset of {len(self.working.data):,}"
         return None
 
     def summary_error(self, point: Point) -> float:
@@ -80,8 +81,10 @@ class Posterior:
         variance = data.y_var + np.exp(theta[m])
         residual = data.y - theta[0] - (data.x - self.priors.origin) @ theta[1:m]
         by_rows = -np.sum(np.log(variance) + residual**2 / variance) / 2
-        flat = self.priors._replace(a0=0.0, b0=0.0, scale=np.full(m, np.inf))
-        return density.log_density_by_groups(theta, flat, self.likelihood.groups) - by_rows
+        return (
+            density.log_density_by_groups(theta, flat(self.priors), self.likelihood.groups)
+            - by_rows
+        )
 
     @property
     def coords(self) -> dict[str, list[str]]:

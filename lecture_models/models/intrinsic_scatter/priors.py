@@ -9,6 +9,12 @@ from lecture_models.problem import DataError, require_positive
 
 WIDTH = 2.5
 """The scale of the default priors, in sd of the data."""
+X_SD_SHAPE = 5.0
+"""The sd of the true x is Gamma(5, rate 1 / the sd of the measured x).
+
+Correcting a slope for x errors divides by that sd, and so overshoots in small samples. A prior
+that rises through the measured sd takes that bias out, much as Fuller's (1987) correction does.
+"""
 DEFAULT_A0 = 0.1
 DEFAULT_B0 = 0.01
 """As a share of the residual variance."""
@@ -53,6 +59,11 @@ def make_priors(
     return Priors(location, scale, a0, b0, np.array(origin), to_line)
 
 
+def flat(priors: Priors) -> Priors:
+    """No prior at all on the line and on log scatter², which leaves the likelihood."""
+    return priors._replace(a0=0.0, b0=0.0, scale=np.full(len(priors.scale), np.inf))
+
+
 def other_priors(likelihood: Likelihood, priors: Priors) -> dict[str, Priors]:
     """Priors that another careful person might have chosen."""
     default = make_priors(likelihood)
@@ -61,7 +72,7 @@ def other_priors(likelihood: Likelihood, priors: Priors) -> dict[str, Priors]:
         "a prior that is flat in the scatter": priors._replace(a0=-0.5, b0=default.b0 / 100),
         "b0 ten times as large": priors._replace(b0=10 * priors.b0),
     }
-    if not all(map(np.array_equal, priors, default)):
+    if (*priors.scale, priors.a0, priors.b0) != (*default.scale, default.a0, default.b0):
         del others["b0 ten times as large"]
         others = {"the default priors": default} | others
     return others

@@ -35,18 +35,18 @@ def read_measurements(given: IntrinsicScatter) -> Measurements:
     rows = len(y.values)
     x = _predictors(table, given.x)
     tables.complete_rows([y], x)
-    y_errors, y_sd = _errors(table, "y", given.y_err, given.y_var, [y])
+    y_errors, y_sds = _errors(table, "y", given.y_err, given.y_var, [y])
     if not y_errors:
         raise DataError("Give the errors of y, as y_err or y_var. Use 0 if there are none.")
-    x_errors, x_sd = _errors(table, "x", given.x_err, given.x_var, x)
+    x_errors, x_sds = _errors(table, "x", given.x_err, given.x_var, x)
     side = _sides(given, y, typed_side)
     correlation = _correlation(given, len(x_errors), rows)
 
     # A limit needs no error of its own, and so no correlation.
     needed = [_filled(c, side != 0) for c in (*y_errors, *correlation)]
     kept, notes = tables.complete_rows([y, *x, *x_errors, *needed])
-    y_values, y_sd = _on_scale([y], y_sd, kept, given.log_y)
-    x_values, x_sd = _on_scale(x, x_sd, kept, given.log_x)
+    y_values, y_sd = _on_scale([y], y_sds, kept, given.log_y)
+    x_values, x_sd = _on_scale(x, x_sds, kept, given.log_x)
     side, y_sd = side[kept], y_sd[:, 0]
     _require_enough(side, len(x))
     notes += _count_limits(side, np.isnan(y_sd))
@@ -114,7 +114,7 @@ def _row_name(y: Column, labels: np.ndarray | None, position: int) -> str:
 
 
 def _several(spec: Any, *, constants: int = 0) -> list[Any]:
-    """Tell one column from several. A list of as many as `constants` numbers is several constants."""
+    """Tell one column from several. A list of just `constants` numbers is one for each."""
     if spec is None:
         return []
     if isinstance(spec, list | tuple):

@@ -66,11 +66,11 @@ def draw_precisions(
 def draw_coefficients(
     x: np.ndarray, rng: np.random.Generator, priors: Priors, groups: Groups, axes: np.ndarray
 ) -> None:
-    """Each is normal given the rest. They are drawn along `axes` that make them near independent."""
+    """Each is normal given the rest. Along `axes` they are nearly independent."""
     m = len(priors.scale)
     moments = np.zeros((m, m + 1))
     scatter2 = np.exp(x[m])
-    for k in range(len(groups.count)):
+    for k in range(len(groups.rows)):
         weight = 1 / (groups.variance[k] + scatter2)
         for a in range(m):
             for b in range(m + 1):
@@ -96,7 +96,7 @@ def _log_conditional(t: np.ndarray, priors: Priors, groups: Groups, squares: np.
     total = -priors.a0 * t[0] - priors.b0 / scatter2
     for k in range(len(squares)):
         variance = groups.variance[k] + scatter2
-        total -= (groups.count[k] * np.log(variance) + squares[k] / variance) / 2
+        total -= (groups.rows[k] * np.log(variance) + squares[k] / variance) / 2
     return total
 
 
@@ -106,7 +106,7 @@ def draw_scatter(
 ) -> None:
     """The errors differ between rows, so the Inv-Gamma is not conjugate: take a slice step."""
     m, line = len(priors.scale), line_of(x, priors)
-    squares = np.empty(len(groups.count))
+    squares = np.empty(len(groups.rows))
     for k in range(len(squares)):
         squares[k] = squared_residuals(line, groups, k)
     t, width, args = x[m : m + 1], np.full(1, 4 * axes[m, m]), (priors, groups, squares)

@@ -7,7 +7,7 @@ import numpy as np
 from lecture_models.models.intrinsic_scatter.density import population
 from lecture_models.models.intrinsic_scatter.likelihood import Likelihood
 from lecture_models.models.intrinsic_scatter.posterior import Posterior
-from lecture_models.models.intrinsic_scatter.priors import WIDTH
+from lecture_models.models.intrinsic_scatter.priors import WIDTH, X_SD_SHAPE
 from lecture_models.problem import Point
 
 
@@ -17,8 +17,10 @@ def simulate(posterior: Posterior, rng: np.random.Generator) -> tuple[Point, Lik
     n, q = data.x_var.shape
     coefficients = priors.location + priors.scale * rng.standard_cauchy(len(priors.scale))
     variance = priors.b0 / rng.gamma(priors.a0)
-    sizes = np.repeat([WIDTH, 1.0, WIDTH], [q, q, q * (q - 1) // 2])
-    theta = np.r_[coefficients, np.log(variance), rng.normal(0, sizes)]
+    x_mean, x_tilt = np.split(rng.normal(0, WIDTH, q * (q + 1) // 2), [q])
+    theta = np.r_[
+        coefficients, np.log(variance), x_mean, np.log(rng.gamma(X_SD_SHAPE, size=q)), x_tilt
+    ]
 
     true_x = x = data.x
     y_error = rng.normal(0, np.sqrt(data.y_var))

@@ -29,7 +29,7 @@ def by_sobol(posterior: Posterior, *, rough: bool = False) -> Exact | None:
     shapes = [mode.shape for mode in posterior.modes]
     d = len(shapes[0].centre)
     working = posterior.working
-    rows = len(working.groups.count) if working.is_gaussian else len(working.data)
+    rows = len(working.groups.rows) if working.is_gaussian else len(working.data)
     cost = rows * len(working.shape.log_weight)
 
     def weighted_points(engine: qmc.Sobol, count: int) -> tuple[np.ndarray, np.ndarray]:
