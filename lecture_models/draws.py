@@ -1,5 +1,6 @@
 """Draws of any origin as one container, the DataTree that ArviZ expects."""
 
+import functools
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
 from typing import Any
@@ -32,12 +33,19 @@ def make_tree(
         )
     chains, draws = sizes.pop()
     used = {dim for axes, _ in variables.values() for dim in axes}
-    labels = {dim: list(v) for dim, v in (coords or {}).items() if dim in used and v is not None}
-    dataset = xr.Dataset(variables, {"chain": np.arange(chains), "draw": np.arange(draws)} | labels)
+    labels = {dim: tuple(v) for dim, v in (coords or {}).items() if dim in used and v is not None}
+    dataset = xr.Dataset(variables, _coordinates(chains, draws, *labels.items()))
     tree = xr.DataTree(children={"posterior": xr.DataTree(dataset)})
     if acceptance_rate is not None:
         tree.attrs["acceptance_rate"] = float(acceptance_rate)
     return tree
+
+
+@functools.lru_cache(maxsize=16)
+def _coordinates(chains: int, draws: int, *labels: tuple[str, tuple[Any, ...]]) -> xr.Coordinates:
+    """Indexes take longer to build than thousands of draws do, and a Dataset copies them anyway."""
+    numbered = {"chain": np.arange(chains), "draw": np.arange(draws)}
+    return xr.Coordinates(numbered | {dim: list(values) for dim, values in labels})
 
 
 def as_tree(draws: Any, names: Sequence[str] = ()) -> xr.DataTree:

@@ -5,7 +5,7 @@ import xarray as xr
 
 from lecture_models.engines.graph import FlatModel
 from lecture_models.problem import Settings
-from lecture_models.samplers.adaptive import adaptive_metropolis, adaptive_slice
+from lecture_models.samplers.compiled import adaptive_metropolis, adaptive_slice
 
 
 class CompiledKernel:

@@ -16,7 +16,10 @@ from pymc.pytensorf import join_nonshared_inputs
 from pytensor.compile.sharedvalue import SharedVariable
 from pytensor.graph.basic import equal_computations
 from pytensor.graph.replace import vectorize_graph
+from pytensor.graph.rewriting.basic import in2out
+from pytensor.graph.rewriting.utils import rewrite_graph
 from pytensor.graph.traversal import graph_inputs
+from pytensor.tensor.rewriting.basic import local_view_op
 
 from lecture_models.draws import make_tree
 from lecture_models.problem import DataError
@@ -86,7 +89,8 @@ class FlatModel:
             if output.name in free or size <= LARGEST_DETERMINISTIC
         }
         vectors = pt.matrix(dtype=vector.dtype)
-        batched = vectorize_graph(list(kept.values()), {vector: vectors})
+        plain = rewrite_graph(list(kept.values()), include=(), custom_rewrite=in2out(local_view_op))
+        batched = vectorize_graph(plain, {vector: vectors})
         batched = [
             many if many.ndim > one.ndim else pt.broadcast_to(many, (vectors.shape[0], *one.shape))
             for one, many in zip(kept.values(), batched, strict=True)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from lecture_models.problem import Seed
-from lecture_models.samplers.adaptive import run_chains
+from lecture_models.samplers.chains import run_chains
 from lecture_models.samplers.gibbs import gibbs_chain
 from lecture_models.samplers.inputs import generator
 from lecture_models.samplers.metropolis import metropolis_chain
@@ -116,7 +116,7 @@ def slice_sample(
     rng, target, dim = generator(rng), _target(log_density, x, scalar), x.shape[1]
 
     def run(widths: np.ndarray, length: int) -> np.ndarray:
-        chain = partial(slice_chain, target, (), np.diag(widths), np.array([MAX_STEPS_OUT]))
+        chain = partial(slice_chain, target, (), np.diag(widths), MAX_STEPS_OUT)
         return run_chains(chain, x, length, rng)[0]
 
     widths = np.full(dim, 1.0 if width is None else step_sizes(width, "width", dim))

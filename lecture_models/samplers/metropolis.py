@@ -23,10 +23,10 @@ def metropolis_chain(
     ``propose(x, candidate, tuning, rng)`` writes the candidate and returns the Hastings term,
     log q(x | candidate) − log q(candidate | x). `x` is left at the chain's last state.
     """
-    candidate = np.empty_like(x)
     log_f = log_density(x, *args)
     accepted = 0
     for s in range(len(out)):
+        candidate = out[s]  # scratch space, until this draw is recorded
         for _ in range(thin):
             log_hastings = propose(x, candidate, tuning, rng)
             log_f_candidate = log_density(candidate, *args)

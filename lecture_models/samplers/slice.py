@@ -41,18 +41,32 @@ def slice_step(
     while steps_right > 0 and log_density(_move(trial, x, right, direction), *args) > level:
         right += 1.0
         steps_right -= 1
+    return shrink(log_density, args, x, trial, level, direction, left, right, rng)
 
-    while right - left > 1e-300:
+
+@register_jitable(inline="always")
+def shrink(
+    log_density: Callable[..., float],
+    args: tuple[Any, ...],
+    x: np.ndarray,
+    trial: np.ndarray,
+    level: float,
+    direction: np.ndarray,
+    left: float,
+    right: float,
+    rng: np.random.Generator,
+) -> float:
+    """Try points of an interval around `x`, cutting it at each miss, until one is above `level`."""
+    while True:
         t = left + (right - left) * rng.random()
-        log_f_trial = log_density(_move(trial, x, t, direction), *args)
-        if log_f_trial >= level:
-            _move(x, x, t, direction)
-            log_f = log_f_trial
+        log_f = log_density(_move(trial, x, t, direction), *args)
+        if log_f >= level or right - left < 1e-300:
             break
         if t < 0:
             left = t
         else:
             right = t
+    _move(x, x, t, direction)
     return log_f
 
 
@@ -60,16 +74,15 @@ def slice_chain(
     log_density: Callable[..., float],
     args: tuple[Any, ...],
     directions: np.ndarray,
-    max_steps: np.ndarray,
+    max_steps: int,
     x: np.ndarray,
     out: np.ndarray,
     rng: np.random.Generator,
 ) -> None:
-    """Fill the rows of `out` with sweeps over `directions`, cycling through `max_steps`."""
+    """Fill the rows of `out` with sweeps over `directions`."""
     log_f = log_density(x, *args)
     for s in range(len(out)):
-        steps = max_steps[s % len(max_steps)]
         for j in range(len(directions)):
-            log_f = slice_step(log_density, args, x, log_f, directions[j], steps, rng)
+            log_f = slice_step(log_density, args, x, log_f, directions[j], max_steps, rng)
         for i in range(len(x)):
             out[s, i] = x[i]

@@ -9,8 +9,8 @@ from scipy.special import betaincinv, expit
 from lecture_models.draws import make_tree
 from lecture_models.problem import Sampler, Settings
 from lecture_models.samplers import inverse_cdf
-from lecture_models.samplers.adaptive import Ellipsoid, adaptive_metropolis
-from lecture_models.samplers.jit import jit
+from lecture_models.samplers.compiled import Ellipsoid, adaptive_metropolis
+from lecture_models.samplers.compiled.jit import jit
 
 
 @jit

@@ -13,8 +13,8 @@ from lecture_models.draws import make_tree
 from lecture_models.models.detection_limit.density import TruncatedGamma
 from lecture_models.problem import Sampler, Settings
 from lecture_models.samplers import rejection
-from lecture_models.samplers.adaptive import Ellipsoid, adaptive_metropolis
-from lecture_models.samplers.jit import jit
+from lecture_models.samplers.compiled import Ellipsoid, adaptive_metropolis
+from lecture_models.samplers.compiled.jit import jit
 
 LECTURE_ENVELOPE_ACCEPTS = 0.01
 """The lecture's envelope is offered where it exists and accepts at least this share."""

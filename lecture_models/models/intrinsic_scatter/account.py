@@ -26,8 +26,8 @@ from lecture_models.models.intrinsic_scatter.priors import (
     other_priors,
 )
 from lecture_models.models.intrinsic_scatter.row_checks import notable_rows
-from lecture_models.samplers.adaptive import Ellipsoid
-from lecture_models.samplers.jit import at_many_points
+from lecture_models.samplers.compiled import Ellipsoid
+from lecture_models.samplers.compiled.jit import at_many_points
 
 if TYPE_CHECKING:
     from lecture_models.models.intrinsic_scatter import IntrinsicScatter

@@ -12,10 +12,10 @@ from lecture_models.models.intrinsic_scatter.groups import Groups
 from lecture_models.models.intrinsic_scatter.likelihood import Rows
 from lecture_models.models.intrinsic_scatter.population import Shape
 from lecture_models.models.intrinsic_scatter.priors import WIDTH, X_SD_SHAPE, Priors
-from lecture_models.samplers.jit import jit
+from lecture_models.samplers.compiled.jit import inlined, jit
 
 
-@jit(inline="always")
+@inlined
 def log_prior(theta: np.ndarray, priors: Priors) -> float:
     m = len(priors.scale)
     t = theta[m]
@@ -28,7 +28,7 @@ def log_prior(theta: np.ndarray, priors: Priors) -> float:
     return total
 
 
-@jit(inline="always")
+@inlined
 def line_of(theta: np.ndarray, priors: Priors) -> np.ndarray:
     """The height at the data's centre, and the slopes on standardised x."""
     line = np.zeros(len(priors.scale))
@@ -41,10 +41,10 @@ def line_of(theta: np.ndarray, priors: Priors) -> np.ndarray:
 # With exact x and no limits: by groups.
 
 
-@jit(inline="always")
+@inlined
 def squared_residuals(line: np.ndarray, groups: Groups, k: int) -> float:
     """Group k's sum of squares about `line`."""
-    m, moments, baseline = len(line), groups.moments, groups.baseline
+    m, moments, baseline = len(groups.baseline), groups.moments, groups.baseline
     total = moments[k, m, m]
     for a in range(m):
         inner = -2 * moments[k, a, m]
@@ -132,7 +132,7 @@ def innovations(
     return d, c
 
 
-@jit(inline="always")
+@inlined
 def _subtract(out: np.ndarray, u: np.ndarray, v: np.ndarray, pivot: np.ndarray) -> None:
     for i in range(len(out)):
         out[i] -= u[i] * v[i] / pivot[i]

@@ -46,7 +46,8 @@ def pictures(posterior: Posterior, draws: xr.DataTree) -> list[Picture]:
         Picture(
             f"fit-{j + 1}" if held else "fit",
             f"{data.y_title} against {title}{held}. The dark band holds the line, and the pale "
-            f"one a new object's true value, each with 95% probability. Residuals are below.{aside}",
+            f"one a new object's true value, each with 95% probability. "
+            f"Residuals are below.{aside}",
             partial(_line, likelihood, draws, shown, j),
             (6.4, 4.9),
         )

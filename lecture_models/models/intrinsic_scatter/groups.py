@@ -11,7 +11,7 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 _PANEL = 6.0  # the widest range of log v that one polynomial covers
-_ACCURACY = 1e-8
+_ACCURACY = 1e-4  # of the log likelihood, if every row's interpolation erred the same way
 _BLOCK = 50_000
 
 
@@ -53,18 +53,20 @@ def group(x: np.ndarray, y: np.ndarray, y_var: np.ndarray) -> Groups:
     log_var = np.log(y_var[positive])
     panel[positive] = (log_var - log_var.min(initial=np.inf)) / _PANEL
     members = (panel == number - 1 for number in np.flatnonzero(np.bincount(panel + 1)))
-    variances, moments = zip(*(_reduce(z[:, rows], y_var[rows]) for rows in members), strict=True)
+    variances, moments = zip(
+        *(_reduce(z[:, rows], y_var[rows], len(y)) for rows in members), strict=True
+    )
     stacked = np.concatenate(moments)
     return Groups(np.concatenate(variances), stacked[:, 0, 0].copy(), stacked, baseline)
 
 
-def _reduce(z: np.ndarray, variance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _reduce(z: np.ndarray, variance: np.ndarray, all_rows: int) -> tuple[np.ndarray, np.ndarray]:
     if variance.max() <= variance.min() * (1 + 1e-12):
         return variance[:1], (z @ z.T)[np.newaxis]
     low, high = np.log(variance.min()), np.log(variance.max())
     middle, half = (high + low) / 2, (high - low) / 2
     # The functions' poles are π from the real axis, which sets how fast the series converges.
-    count = int(-np.log(_ACCURACY) / np.arcsinh(np.pi / half)) + 1
+    count = int(np.log(all_rows / _ACCURACY) / np.arcsinh(np.pi / half)) + 1
     if len(variance) <= count:
         return variance, np.einsum("ai,bi->iab", z, z)
     series = np.zeros((count, len(z) ** 2))

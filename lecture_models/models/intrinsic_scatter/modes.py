@@ -12,7 +12,7 @@ import numpy as np
 from lecture_models.models.intrinsic_scatter.groups import weighted_fits
 from lecture_models.models.intrinsic_scatter.likelihood import Likelihood
 from lecture_models.models.intrinsic_scatter.priors import Priors
-from lecture_models.samplers.adaptive import Ellipsoid
+from lecture_models.samplers.compiled import Ellipsoid
 
 _PROBE = 0.3  # the finite-difference step, in sd
 _STRIDES = np.r_[0.0, 2.0 ** np.arange(3, -8, -1)]

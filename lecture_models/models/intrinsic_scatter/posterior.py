@@ -14,7 +14,7 @@ from lecture_models.models.intrinsic_scatter.modes import Mode, find_modes
 from lecture_models.models.intrinsic_scatter.priors import Priors, flat
 from lecture_models.models.intrinsic_scatter.subset import choose_rows
 from lecture_models.problem import Point
-from lecture_models.samplers.jit import at_many_points
+from lecture_models.samplers.compiled.jit import at_many_points
 
 SUBSET_ABOVE = 3000
 """With x errors or limits, more rows than this are replaced by a weighted subset."""

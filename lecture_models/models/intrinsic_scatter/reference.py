@@ -14,9 +14,10 @@ from lecture_models.models.intrinsic_scatter.groups import Groups
 from lecture_models.models.intrinsic_scatter.posterior import Posterior
 from lecture_models.models.intrinsic_scatter.priors import Priors
 from lecture_models.problem import Sampler, Settings
-from lecture_models.samplers.adaptive import adaptive_metropolis, run_chains
+from lecture_models.samplers.chains import run_chains
+from lecture_models.samplers.compiled import adaptive_metropolis
+from lecture_models.samplers.compiled.jit import jit, with_updates
 from lecture_models.samplers.gibbs import gibbs_chain
-from lecture_models.samplers.jit import jit, with_updates
 from lecture_models.samplers.slice import slice_step
 
 

@@ -12,8 +12,8 @@ from lecture_models.draws import scalar_draws
 from lecture_models.marginals import Estimate, Tabulated
 from lecture_models.models.intrinsic_scatter.posterior import Posterior
 from lecture_models.problem import Exact
-from lecture_models.samplers.adaptive import Ellipsoid
-from lecture_models.samplers.jit import at_many_points
+from lecture_models.samplers.compiled import Ellipsoid
+from lecture_models.samplers.compiled.jit import at_many_points
 
 _DEGREES = 4.0
 _SCRAMBLES = 8

@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 
 from lecture_models.models.intrinsic_scatter.likelihood import Likelihood
-from lecture_models.samplers.adaptive import Ellipsoid
+from lecture_models.samplers.compiled import Ellipsoid
 
 _ROWS = 600
 _REACH = 2.0  # the cloud's width, in posterior sd

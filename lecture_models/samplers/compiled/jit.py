@@ -1,0 +1,142 @@
+"""Compile a kernel, from the source that also runs as Python, against a compiled density.
+
+Numba cannot keep on disk a function that takes another as its argument. So each kernel gets an
+entry point that is given its density in one of two ways. A hand-written density is built in, which
+is twice as fast. Any other is passed as a pointer, so that the kernel need not be compiled for it.
+"""
+
+import functools
+import warnings
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from types import FunctionType
+from typing import Any
+
+import numba
+import numpy as np
+from numba import types
+from numba.core.errors import NumbaExperimentalFeatureWarning
+from numba.core.types.function_type import CompileResultWAP
+from numba.extending import intrinsic, register_jitable
+
+_VECTOR = types.float64[::1]
+
+
+def jit(function: Callable[..., Any], *, inline: str = "never") -> Any:
+    """Compile on first use, and keep on disk. Division by zero gives infinity, as in NumPy.
+
+    Numba notices a change to a function's own file, but not to the files of those it calls. So the
+    name that it is kept under carries a checksum of its folder, and of the samplers.
+    """
+    folders = Path(function.__code__.co_filename).parent, Path(__file__).parents[1]
+    function.__qualname__ += "".join(map(_checksum, folders))
+    return numba.njit(function, cache=True, error_model="numpy", inline=inline)
+
+
+inlined = functools.partial(jit, inline="always")
+
+
+@functools.cache
+def _checksum(folder: Path) -> str:
+    return f"_{zlib.crc32(b''.join(map(Path.read_bytes, sorted(folder.rglob('*.py'))))):x}"
+
+
+@intrinsic
+def borrowed(typing_context: Any, value: Any) -> Any:
+    """In compiled code: the same arrays, in tuples or not, but with no reference count.
+
+    Numba counts references atomically at every call and slice, which can take longer than a small
+    density does. The caller must keep the originals alive, as a function's arguments always are.
+    """
+
+    def strip(context: Any, builder: Any, kind: Any, item: Any) -> Any:
+        if isinstance(kind, types.BaseTuple):
+            parts = [
+                strip(context, builder, k, builder.extract_value(item, i))
+                for i, k in enumerate(kind)
+            ]
+            return context.make_tuple(builder, kind, parts)
+        if isinstance(kind, types.Array | types.NumPyRandomGeneratorType):
+            fields = context.make_helper(builder, kind, item)
+            fields.meminfo = fields.meminfo.type(None)
+            return fields._getvalue()
+        context.nrt.incref(builder, kind, item)
+        return item
+
+    return value(value), lambda context, builder, _, args: strip(context, builder, value, args[0])
+
+
+def with_density(kernel: Callable[..., Any], log_density: Any, args: tuple[Any, ...]) -> Any:
+    """``kernel(log_density, args, ...)`` as a compiled function of its remaining arguments."""
+    if log_density.stats.cache_path:
+        return _bind(_entry(kernel, log_density), None, args)
+    signature = types.float64(_VECTOR, *numba.typeof(args))
+    return _bind(_entry(kernel), _pointer(log_density, signature), args)
+
+
+def with_updates(kernel: Callable[..., Any], updates: Any, args: tuple[Any, ...]) -> Any:
+    """``kernel(updates, args, ...)`` as a compiled function of its remaining arguments."""
+    signature = types.none(_VECTOR, types.npy_rng, *numba.typeof(args))
+    return _bind(_entry(kernel), tuple(_pointer(update, signature) for update in updates), args)
+
+
+def at_many_points(log_density: Any, args: tuple[Any, ...]) -> Callable[[np.ndarray], np.ndarray]:
+    """The density as a function of an array with one point a row."""
+    return with_density(_at_each, log_density, args)
+
+
+def _at_each(log_density: Any, args: tuple[Any, ...], points: np.ndarray) -> np.ndarray:
+    values = np.empty(len(points))
+    for i in range(len(points)):
+        values[i] = log_density(points[i], *args)
+    return values
+
+
+@functools.lru_cache(maxsize=64)
+def _pointer(function: Any, signature: Any) -> CompileResultWAP:
+    function.compile(signature.args)
+    return CompileResultWAP(function.overloads[signature.args])
+
+
+def _bind(entry: Any, pointer: Any, args: tuple[Any, ...]) -> Any:
+    """Types are worked out at the first call only, since that takes longer than a short run."""
+    compiled = None
+
+    def call(*rest: Any) -> Any:
+        nonlocal compiled
+        if compiled is None:
+            with warnings.catch_warnings(action="ignore", category=NumbaExperimentalFeatureWarning):
+                compiled = entry.compile(tuple(map(numba.typeof, (pointer, args, rest))))
+        return compiled(pointer, args, rest)
+
+    return call
+
+
+KERNEL: Any = None
+DENSITY: Any = None
+
+
+def _by_pointer(pointer: Any, args: tuple[Any, ...], rest: tuple[Any, ...]) -> Any:
+    return KERNEL(pointer, borrowed(args), *borrowed(rest))
+
+
+def _built_in(pointer: None, args: tuple[Any, ...], rest: tuple[Any, ...]) -> Any:
+    return KERNEL(DENSITY, borrowed(args), *borrowed(rest))
+
+
+@functools.cache
+def _entry(kernel: Callable[..., Any], density: Any = None) -> Any:
+    """A copy of one of the two functions above, with its globals filled in and a name of its own."""
+    names = globals() | {
+        "KERNEL": _inlinable(kernel),
+        "DENSITY": density and _inlinable(density.py_func),
+    }
+    entry = FunctionType((_built_in if density else _by_pointer).__code__, names)
+    entry.__qualname__ = kernel.__name__ + (
+        f"_of_{density.py_func.__qualname__}" if density else ""
+    )
+    return jit(entry)
+
+
+_inlinable = functools.cache(register_jitable(error_model="numpy", forceinline=True))

@@ -1,0 +1,100 @@
+"""Slice sampling along axes that warm-up fits to the posterior."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from lecture_models.problem import Settings
+from lecture_models.samplers.chains import run_chains
+from lecture_models.samplers.compiled.ellipsoid import Ellipsoid
+from lecture_models.samplers.compiled.jit import with_density
+from lecture_models.samplers.slice import shrink, slice_step
+
+_SLICE_WIDTH = 6.5  # in sd: so wide that few sweeps need to step out
+_ALWAYS_STEP_OUT = np.array([100])
+_SELDOM_STEP_OUT = np.array([100, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0])
+
+
+def adaptive_slice(
+    log_density: Any,
+    args: tuple[Any, ...],
+    starts: np.ndarray,
+    settings: Settings,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """Draws of shape (chain, draw, dimension), by slices along axes that whiten the posterior."""
+    x = starts.copy()
+    shape = survey(log_density, args, x, settings.tune, rng)
+    sweep = _sweeper(with_density(_scheduled_chain, log_density, args), shape, _SELDOM_STEP_OUT)
+    return run_chains(sweep, x, settings.draws, rng, progress=settings.progress)[0]
+
+
+def _sweeper(chain: Callable[..., None], shape: Ellipsoid, schedule: np.ndarray) -> Any:
+    directions = np.ascontiguousarray(_SLICE_WIDTH * shape.factor.T)
+    inverse = np.linalg.inv(_SLICE_WIDTH * shape.factor)
+    return lambda *state: chain(shape.centre, directions, inverse, schedule, *state)
+
+
+def _scheduled_chain(
+    log_density: Callable[..., float],
+    args: tuple[Any, ...],
+    centre: np.ndarray,
+    directions: np.ndarray,
+    inverse: np.ndarray,
+    schedule: np.ndarray,
+    x: np.ndarray,
+    out: np.ndarray,
+    rng: np.random.Generator,
+) -> None:
+    """Slice sweeps, whose limits on stepping out cycle through `schedule`.
+
+    A limit of 0 takes for the interval the middle of the ellipsoid, which is the same from every x
+    within it, and so is reversible. It costs half as much, and holds the whole slice as a rule.
+    An x outside it waits for the other sweeps.
+    """
+    log_f = log_density(x, *args)
+    for s in range(len(out)):
+        steps = schedule[s % len(schedule)]
+        for j in range(len(x)):
+            if steps:
+                log_f = slice_step(log_density, args, x, log_f, directions[j], steps, rng)
+                continue
+            z = 0.0
+            for i in range(j + 1):
+                z += inverse[j, i] * (x[i] - centre[i])
+            if abs(z) < 0.5:
+                level = log_f - rng.standard_exponential()
+                log_f = shrink(
+                    log_density, args, x, out[s], level, directions[j], -0.5 - z, 0.5 - z, rng
+                )
+        for i in range(len(x)):
+            out[s, i] = x[i]
+
+
+def survey(
+    log_density: Any,
+    args: tuple[Any, ...],
+    x: np.ndarray,
+    sweeps: int,
+    rng: np.random.Generator,
+) -> Ellipsoid:
+    """Move the chains `x` into the posterior by slice sweeps, and return its shape."""
+    shape = Ellipsoid(x.mean(axis=0), np.eye(x.shape[1]) / _SLICE_WIDTH)
+    chain = with_density(_scheduled_chain, log_density, args)
+    for length in _windows(sweeps):
+        settled = length > 30
+        schedule = _SELDOM_STEP_OUT if settled else _ALWAYS_STEP_OUT
+        window, _ = run_chains(_sweeper(chain, shape, schedule), x, length, rng)
+        shape = shape.refitted(window[:, length // 3 :], turn=settled)
+    return shape
+
+
+def _windows(total: int) -> Iterator[int]:
+    """Lengths that double, the last taking what is left, so early errors are soon forgotten."""
+    length = 6
+    while total >= length:
+        length = length if total >= 3 * length else total
+        yield length
+        total -= length
+        length *= 2
