@@ -62,8 +62,7 @@ class Methods:
         return replace(default, **{key: value for key, value in given.items() if value is not None})
 
     def build(self) -> pm.Model:
-        shortcut = getattr(self.problem, "shortcut", lambda: None)()
-        return (shortcut or self.problem).build()
+        return getattr(self.problem, "build_for_steps", self.problem.build)()
 
     @cached_property
     def flat(self) -> FlatModel:

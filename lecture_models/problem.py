@@ -86,6 +86,8 @@ class Problem(Protocol):
 
     ``variables``
         The names to compare and report.
+    ``build_for_steps()``
+        A model with the same posterior that is quicker to compile or to sample.
     ``shortcut()``
         A `Shortcut`, when the cost of a draw has been made independent of the rows.
     ``account(fit)``
@@ -141,7 +143,5 @@ class Shortcut:
     """A summary of the rows that stands in for them, and the means to verify it."""
 
     description: str
-    build: Callable[[], pm.Model]
-    """The model that PyMC's steps run: the same posterior as the full one."""
     error: Callable[[Point], float]
     """The summary's log-likelihood minus the row-by-row one, at one draw."""

@@ -12,6 +12,7 @@ from lecture_models.verdict import CALIBRATION_FALSE_ALARM, CALIBRATION_MAX_FAIL
 
 RANKED_DRAWS = 99
 """Each truth is ranked among this many nearly independent draws, so ranks run from 0 to 99."""
+CUTS = np.arange(1, RANKED_DRAWS + 1) / (RANKED_DRAWS + 1)
 LEAST_REPLICATES = 50
 _NULL_SIMULATIONS = 40_000
 
@@ -41,27 +42,39 @@ class Calibration:
         return len(self.ranks) + len(self.failures)
 
     @cached_property
+    def _tails(self) -> np.ndarray:
+        """For each count and each cut, the chance of so extreme a count below the cut."""
+        pointwise = stats.binom(len(self.ranks), CUTS)
+        counts = np.arange(len(self.ranks) + 1)[:, np.newaxis]
+        return np.minimum(pointwise.cdf(counts), pointwise.sf(counts - 1))
+
+    def _least_tail(self, histograms: np.ndarray) -> np.ndarray:
+        below = np.cumsum(histograms, axis=-1)[..., :-1]
+        return self._tails[below, np.arange(RANKED_DRAWS)].min(axis=-1)
+
+    @cached_property
+    def _null(self) -> np.ndarray:
+        even = np.full(RANKED_DRAWS + 1, CUTS[0])
+        rng = np.random.default_rng(0)
+        return self._least_tail(rng.multinomial(len(self.ranks), even, _NULL_SIMULATIONS))
+
+    @cached_property
     def p_values(self) -> dict[str, float]:
         """The chance that uniform ranks stray as far, at any point of their ECDF."""
-        count, bins = len(self.ranks), RANKED_DRAWS + 1
-        if not count:
-            return {}
-        cuts = np.arange(bins - 1)
-        pointwise = stats.binom(count, (cuts + 1) / bins)
-        possible = np.arange(count + 1)[:, np.newaxis]
-        tails = np.minimum(pointwise.cdf(possible), pointwise.sf(possible - 1))
+        found = {}
+        for label, ranks in self.ranks.items():
+            tail = self._least_tail(np.bincount(ranks, minlength=RANKED_DRAWS + 1))
+            simulated = (1 + np.sum(self._null <= tail)) / (1 + _NULL_SIMULATIONS)
+            found[str(label)] = float(min(simulated, 2 * RANKED_DRAWS * tail))  # the union bound
+        return found
 
-        def least_tail(histograms: np.ndarray) -> np.ndarray:
-            return tails[np.cumsum(histograms, axis=-1)[..., :-1], cuts].min(axis=-1)
-
-        rng = np.random.default_rng(0)
-        null = least_tail(rng.multinomial(count, np.full(bins, 1 / bins), _NULL_SIMULATIONS))
-        seen = {str(k): least_tail(np.bincount(v, minlength=bins)) for k, v in self.ranks.items()}
-        # Past the simulations' reach, the union bound over the cuts takes over.
-        return {
-            label: float(min((1 + np.sum(null <= tail)) / (1 + len(null)), 2 * bins * tail))
-            for label, tail in seen.items()
-        }
+    def band(self, probability: float) -> tuple[np.ndarray, np.ndarray]:
+        """At `CUTS`, the bounds that the whole ECDF of uniform ranks keeps to so often."""
+        tail, pointwise = (
+            np.quantile(self._null, 1 - probability),
+            stats.binom(len(self.ranks), CUTS),
+        )
+        return pointwise.ppf(tail) / len(self.ranks), pointwise.isf(tail) / len(self.ranks)
 
     @property
     def threshold(self) -> float:

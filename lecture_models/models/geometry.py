@@ -16,30 +16,40 @@ STEP = 2.5
 
 
 def whitened(
-    centre: Any, factor: Any, link: str | None = None, lower: float = 0.0, **parameters: Any
+    centre: Any,
+    factor: Any,
+    link: str | None = None,
+    *,
+    lower: float = 0.0,
+    shared: bool,
+    **parameters: Any,
 ) -> dict[str, Any]:
     """A distribution's `parameters`, and a `default_transform` that whitens its posterior.
 
     link(value) has about the mean `centre`, and the sd or Cholesky factor `factor`. The link is
     None, "logit", or "log", which is that of ``value − lower``.
 
-    All the numbers go into one shared vector. As constants they would be compiled in, and each
-    table would need its own compilation; and PyMC lets a transform read a shared variable only
-    if the distribution reads it too.
+    Constants are compiled in, so that each table needs its own compilation. With `shared`, the
+    numbers go into a shared vector instead: just one, since PyMC lets a transform read a shared
+    variable only if the distribution reads it too.
     """
     centre, factor = np.asarray(centre, float), STEP * np.asarray(factor, float)
     log_det = np.log(np.atleast_2d(factor).diagonal()).sum()
     arrays = [np.asarray(a, float) for a in (centre, factor, log_det, lower, *parameters.values())]
-    packed = np.concatenate([array.ravel() for array in arrays])
-    shared = pytensor.shared(packed, shape=packed.shape)
-    ends = np.cumsum([array.size for array in arrays]).tolist()
-    parts = [
-        shared[end - array.size : end].reshape(array.shape) if array.ndim else shared[end - 1]
-        for array, end in zip(arrays, ends, strict=True)
-    ]
+    parts = _packed(arrays) if shared else [pt.constant(array) for array in arrays]
     start = expit(centre) if link == "logit" else lower + np.exp(centre) if link else centre
     transform = _Whiten(link, start, *parts[:4])
     return dict(zip(parameters, parts[4:], strict=True), default_transform=transform)
+
+
+def _packed(arrays: list[np.ndarray]) -> list[Any]:
+    values = np.concatenate([array.ravel() for array in arrays])
+    vector = pytensor.shared(values, shape=values.shape)
+    ends = np.cumsum([array.size for array in arrays]).tolist()
+    return [
+        vector[end - array.size : end].reshape(array.shape) if array.ndim else vector[end - 1]
+        for array, end in zip(arrays, ends, strict=True)
+    ]
 
 
 @dataclass(eq=False)

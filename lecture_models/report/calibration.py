@@ -10,12 +10,12 @@ from matplotlib.figure import Figure
 
 from lecture_models.account import Picture
 from lecture_models.calibration import Calibration
-from lecture_models.calibration.ranks import RANKED_DRAWS
+from lecture_models.calibration.ranks import CUTS, RANKED_DRAWS
 from lecture_models.draws import make_tree
 from lecture_models.report import page
 from lecture_models.report.arviz_axes import collection
 from lecture_models.storage import versions_line
-from lecture_models.style import ANSWER, shortened
+from lecture_models.style import ANSWER, MUTED, shortened
 
 _MOST_PANELS = 8
 
@@ -49,16 +49,19 @@ def _draw(calibration: Calibration, labels: Sequence[str], figure: Figure) -> No
     ]
     azp.plot_ecdf_pit(
         xr.DataTree.from_dict({"prior_sbc": data}),
-        method="envelope",
-        envelope_prob=0.99,
         plot_collection=collection(data, axes),
         visuals={
             "title": False,
+            "p_value_text": False,
+            "suspicious_points": False,
             "xlabel": False,
             "ylabel": False,
             "remove_axis": False,
             "ecdf_lines": {"color": ANSWER},
         },
     )
+    low, high = calibration.band(0.99)
     for one, label in zip(axes, labels, strict=True):
+        one.fill_between(CUTS, low - CUTS, high - CUTS, color=MUTED, alpha=0.2, linewidth=0)
+        one.autoscale(axis="y")
         one.set(title=shortened(label, 36), xlabel="fractional rank")

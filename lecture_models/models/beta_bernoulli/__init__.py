@@ -127,6 +127,11 @@ class BetaBernoulli:
 
         return build(self.data.successes, self.data.trials, self.a, self.b)
 
+    def build_for_steps(self) -> pm.Model:
+        from lecture_models.models.beta_bernoulli.factory import build
+
+        return build(self.data.successes, self.data.trials, self.a, self.b, for_steps=True)
+
     def references(self) -> dict[str, Sampler]:
         from lecture_models.models.beta_bernoulli.reference import samplers
 
@@ -139,15 +144,13 @@ class BetaBernoulli:
 
     def shortcut(self) -> Shortcut:
         wins, tries = self.data.successes, self.data.trials
-        total = Outcomes(self.data.name, wins.sum(keepdims=True), tries.sum(keepdims=True))
 
         def error(point: Point) -> float:
             mu = np.clip(point["mu"], 1e-300, 1 - 1e-16)
             by_row = wins * np.log(mu) + (tries - wins) * np.log1p(-mu)
             return float(self.log_likelihood(point) - by_row.sum())
 
-        problem = self if len(wins) <= STEPS_RUN_ROWS else altered(self, data=total)
-        return Shortcut("the totals of successes and failures", problem.build, error)
+        return Shortcut("the totals of successes and failures", error)
 
     def account(self, fit: Fit) -> Account:
         from lecture_models.models.beta_bernoulli.account import account

@@ -4,16 +4,21 @@ import numpy as np
 import pymc as pm
 from scipy.special import digamma, polygamma
 
+from lecture_models.models.fields import STEPS_RUN_ROWS
 from lecture_models.models.geometry import start_at_centre, whitened
 
 
-def build(successes: np.ndarray, trials: np.ndarray, a: float, b: float) -> pm.Model:
+def build(
+    successes: np.ndarray, trials: np.ndarray, a: float, b: float, *, for_steps: bool = False
+) -> pm.Model:
+    if for_steps and len(trials) > STEPS_RUN_ROWS:
+        successes, trials = successes.sum(keepdims=True), trials.sum(keepdims=True)
     yes, no = a + successes.sum(), b + (trials - successes).sum()
     centre = np.clip(digamma(yes) - digamma(no), -20, 20)  # further out, mu would round to 1
     sd = np.sqrt(polygamma(1, yes) + polygamma(1, no))
 
     with pm.Model() as model:
-        mu = pm.Beta("mu", **whitened(centre, sd, "logit", alpha=a, beta=b))
+        mu = pm.Beta("mu", **whitened(centre, sd, "logit", shared=for_steps, alpha=a, beta=b))
         observed = pm.Data("successes", successes.astype("int64"), dims="row")
         if (trials == 1).all():
             pm.Bernoulli("y", mu, observed=observed, dims="row")

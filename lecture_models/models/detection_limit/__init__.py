@@ -92,6 +92,11 @@ class DetectionLimit:
 
         return build(self.data.y, *self.prior)
 
+    def build_for_steps(self) -> pm.Model:
+        from lecture_models.models.detection_limit.factory import build
+
+        return build(self.data.y, *self.prior, for_steps=True)
+
     def references(self) -> dict[str, Sampler]:
         from lecture_models.models.detection_limit.reference import samplers
 
@@ -105,16 +110,11 @@ class DetectionLimit:
     def shortcut(self) -> Shortcut:
         y = self.data.y
 
-        def build() -> pm.Model:
-            from lecture_models.models.detection_limit.factory import build
-
-            return build(y, *self.prior, summarised=len(y) > STEPS_RUN_ROWS)
-
         def error(point: Point) -> float:
             by_row = np.where(y <= point["theta"], -np.log(point["theta"]), -np.inf)
             return float(self.log_likelihood(point) - by_row.sum())
 
-        return Shortcut("the count and the largest of the readings", build, error)
+        return Shortcut("the count and the largest of the readings", error)
 
     def account(self, fit: Fit) -> Account:
         from lecture_models.models.detection_limit.account import account

@@ -134,6 +134,11 @@ class IntrinsicScatter:
 
         return build(self.posterior)
 
+    def build_for_steps(self) -> pm.Model:
+        from lecture_models.models.intrinsic_scatter.factory import build
+
+        return build(self.posterior, for_steps=True)
+
     def references(self) -> dict[str, Sampler]:
         from lecture_models.models.intrinsic_scatter.reference import samplers
 
@@ -145,13 +150,8 @@ class IntrinsicScatter:
         return marginals(self.posterior)
 
     def shortcut(self) -> Shortcut | None:
-        def build() -> pm.Model:
-            from lecture_models.models.intrinsic_scatter.factory import build
-
-            return build(self.posterior, summarised=True)
-
         summary = self.posterior.summary
-        return Shortcut(summary, build, self.posterior.summary_error) if summary else None
+        return Shortcut(summary, self.posterior.summary_error) if summary else None
 
     def account(self, fit: Fit) -> Account:
         from lecture_models.models.intrinsic_scatter.account import account

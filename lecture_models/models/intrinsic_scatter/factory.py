@@ -3,6 +3,7 @@
 The numbers go in through `pm.Data`, so the code compiled for one table serves every other.
 """
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,23 +20,22 @@ from lecture_models.models.intrinsic_scatter.posterior import Posterior
 from lecture_models.models.intrinsic_scatter.priors import WIDTH, X_SD_SHAPE
 
 
-def build(posterior: Posterior, *, summarised: bool = False) -> pm.Model:
-    """With `summarised`, a large table enters through its groups or its weighted subset."""
-    priors, likelihood = posterior.priors, posterior.working if summarised else posterior.likelihood
+def build(posterior: Posterior, *, for_steps: bool = False) -> pm.Model:
+    """With `for_steps`, a large table enters through its groups or its weighted subset."""
+    whiten = partial(whitened, shared=for_steps)
+    priors, likelihood = posterior.priors, posterior.working if for_steps else posterior.likelihood
     m, (centre, factor) = len(priors.scale), posterior.modes[0].shape
 
     with pm.Model(coords=posterior.coords) as model:
         coefficients = pm.Cauchy(
             "coefficients",
-            **whitened(centre[:m], factor[:m, :m], alpha=priors.location, beta=priors.scale),
+            **whiten(centre[:m], factor[:m, :m], alpha=priors.location, beta=priors.scale),
             shape=m,
             dims="coefficient",
         )
         variance = pm.InverseGamma(
             "variance",
-            **whitened(
-                centre[m], np.linalg.norm(factor[m]), "log", alpha=priors.a0, beta=priors.b0
-            ),
+            **whiten(centre[m], np.linalg.norm(factor[m]), "log", alpha=priors.a0, beta=priors.b0),
         )
         at_pivot = _fixed("to_intercept", posterior.to_intercept)
         pm.Deterministic("intercept", (at_pivot * coefficients).sum())
@@ -43,10 +43,11 @@ def build(posterior: Posterior, *, summarised: bool = False) -> pm.Model:
             pm.Deterministic("slope", coefficients[1:], dims="predictor")
         pm.Deterministic("scatter", pt.sqrt(variance))
 
-        if summarised and likelihood.is_gaussian and len(likelihood.data) > STEPS_RUN_ROWS:
+        if for_steps and likelihood.is_gaussian and len(likelihood.data) > STEPS_RUN_ROWS:
             _observe_groups(posterior, coefficients, variance)
         else:
-            _observe_rows(posterior, likelihood, coefficients, variance)
+            population = partial(_population, posterior, whiten)
+            _observe_rows(posterior, likelihood, coefficients, variance, population)
     start_at_centre(model)
     return model
 
@@ -69,7 +70,7 @@ class _Belief(NamedTuple):
 
 
 def _observe_rows(
-    posterior: Posterior, likelihood: Likelihood, coefficients: Any, variance: Any
+    posterior: Posterior, likelihood: Likelihood, coefficients: Any, variance: Any, population: Any
 ) -> None:
     data = likelihood.data
     x = [
@@ -82,7 +83,7 @@ def _observe_rows(
 
     if data.noisy:
         log_weights, means, variances = [], [], []
-        for belief in _observe_x(posterior, likelihood, x, y_var, weight):
+        for belief in _observe_x(population(y_var), likelihood, x, weight):
             terms = [*slopes, 1.0]
             log_weights.append(belief.log_weight)
             means.append(height + _dot(terms, belief.mean))
@@ -99,13 +100,12 @@ def _observe_rows(
 
 
 def _observe_x(
-    posterior: Posterior, likelihood: Likelihood, x: list[Any], y_var: Any, weight: Any
+    beliefs: list[_Belief], likelihood: Likelihood, x: list[Any], weight: Any
 ) -> list[_Belief]:
     """Observe each predictor in turn, and update the beliefs as a Kalman filter does.
 
     The true x are thereby integrated out, and the model has no variable for each row.
     """
-    beliefs = _population(posterior, y_var)
     for j, measured in enumerate(x):
         x_var = _by_row(f"x{j}_var", likelihood.data.x_var[:, j])
         xy_cov = _by_row("xy_cov", likelihood.data.xy_cov) if len(x) == 1 else 0.0
@@ -130,7 +130,7 @@ def _observe_x(
     return beliefs
 
 
-def _population(posterior: Posterior, y_var: Any) -> list[_Belief]:
+def _population(posterior: Posterior, whiten: Any, y_var: Any) -> list[_Belief]:
     """The population of true x, as one belief for each component of its shape."""
     likelihood, m = posterior.likelihood, len(posterior.priors.scale)
     q, centre, spread = m - 1, likelihood.centre, likelihood.spread
@@ -140,18 +140,18 @@ def _population(posterior: Posterior, y_var: Any) -> list[_Belief]:
     )
     each = {"shape": q, "dims": "predictor"}
 
-    prior = whitened(
+    prior = whiten(
         centre + spread * mean.centre,
         spread[:, None] * mean.factor,
         mu=centre,
         sigma=WIDTH * spread,
     )
     x_mean = pm.Normal("x_mean", **prior, **each)
-    prior = whitened(np.log(spread) + log_sd.centre, log_sd.factor, "log", beta=1 / spread)
+    prior = whiten(np.log(spread) + log_sd.centre, log_sd.factor, "log", beta=1 / spread)
     x_sd = pm.Gamma("x_sd", alpha=X_SD_SHAPE, **prior, **each)
     lower = [[x_sd[a] if a == b else 0.0 for b in range(q)] for a in range(q)]
     if q > 1:
-        x_tilt = pm.Normal("x_tilt", **whitened(*tilt, sigma=WIDTH), shape=len(tilt.centre))
+        x_tilt = pm.Normal("x_tilt", **whiten(*tilt, sigma=WIDTH), shape=len(tilt.centre))
         x_spread = _fixed("x_spread", spread)
         for i, (a, b) in enumerate(zip(*np.tril_indices(q, -1), strict=True)):
             lower[a][b] = x_spread[a] * x_tilt[i]

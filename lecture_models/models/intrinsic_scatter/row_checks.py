@@ -105,8 +105,6 @@ def _check(
     left_out = np.exp(log_likelihood.min(axis=0) - log_likelihood)
     left_out = np.minimum(left_out, np.sqrt(len(thetas)) * left_out.mean(axis=0))
     left_out /= left_out.sum(axis=0)
-    lines = thetas[:, : len(posterior.priors.scale)] @ posterior.priors.to_line.T
-    moves = ((lines - lines.mean(axis=0)) / lines.std(axis=0)).T @ left_out
     weights = np.exp(given.log_share) * left_out[:, np.newaxis]
     below, above = (np.sum(weights * ndtr(sign * z), axis=(0, 1)).clip(1e-300) for sign in (1, -1))
     score = np.where(below < above, ndtri(below.clip(max=0.5)), -ndtri(above.clip(max=0.5)))
@@ -120,7 +118,13 @@ def _check(
     spread = given.error_variance - gain**2 * given.variance + ((1 - gain) * sd) ** 2 * z_variance
     share = np.exp(joint - log_likelihood[:, np.newaxis]) / len(thetas)
     shift = np.sum(share * true_y, axis=(0, 1))
-    line = lines.mean(axis=0)
+
+    # Without a row, the line moves by its covariance with the row's term, over 1 − leverage.
+    lines = thetas[:, : len(posterior.priors.scale)] @ posterior.priors.to_line.T
+    line, wobble = lines.mean(axis=0), given.residual - given.residual.mean(axis=0)
+    leverage = np.sum(share * (1 - z_variance) * wobble**2 / given.variance, axis=(0, 1))
+    moves = ((lines - line) / lines.std(axis=0)).T @ log_likelihood / len(thetas)
+    moves /= 1 - np.minimum(leverage, 0.98)
     return {
         "y": data.y,
         "limit": np.array(["upper", "", "lower"])[data.side + 1],

@@ -127,7 +127,7 @@ def _built_in(pointer: None, args: tuple[Any, ...], rest: tuple[Any, ...]) -> An
 
 @functools.cache
 def _entry(kernel: Callable[..., Any], density: Any = None) -> Any:
-    """A copy of one of the two functions above, with its globals filled in and a name of its own."""
+    """A copy of one of the two functions above, with its own globals and name."""
     names = globals() | {
         "KERNEL": _inlinable(kernel),
         "DENSITY": density and _inlinable(density.py_func),

@@ -1,0 +1,93 @@
+"""Each factory gives a plain model that PyMC's own functions accept."""
+
+import numpy as np
+import pymc as pm
+import pytest
+
+import lecture_models as lm
+from lecture_models.testing import assert_agrees
+from studies.common import simulated_line
+
+
+def line(rows=30, components=None, **options):
+    columns = simulated_line(np.random.default_rng(1), rows, **options)
+    return lm.IntrinsicScatter(**columns | {"x": columns["x"] + 50}, components=components)
+
+
+PROBLEMS = {
+    "bernoulli": lambda: lm.BetaBernoulli(y=[1, 0, 1]),
+    "detection": lambda: lm.DetectionLimit(y=[20, 50, 70], a=2, b=1),
+    "scatter": line,
+    "everything": lambda: line(components=2, x_err=0.3, correlation=0.9, censored=0.3),
+}
+every_problem = pytest.mark.parametrize("name", PROBLEMS)
+
+
+@every_problem
+def test_the_start_is_inside_the_posterior(name):
+    problem = PROBLEMS[name]()
+    model = problem.build()
+    assert type(model) is pm.Model
+    start = model.initial_point()
+    assert np.concatenate([np.ravel(z) for z in start.values()]) == pytest.approx(0, abs=1e-6)
+    assert np.isfinite(model.compile_logp(mode="FAST_COMPILE")(start))
+
+
+@every_problem
+def test_predictive_sampling_and_log_likelihood_work(name):
+    problem, quick = PROBLEMS[name](), {"compile_kwargs": {"mode": "FAST_COMPILE"}}
+    draws = lm.sample(problem, "reference-metropolis", draws=5, rng=1)
+    with problem.build():
+        prior = pm.sample_prior_predictive(5, random_seed=1, **quick)
+        replicates = pm.sample_posterior_predictive(
+            draws, random_seed=1, progressbar=False, **quick
+        )
+        pm.compute_log_likelihood(draws, progressbar=False, **quick)
+    rows = len(prior["observed_data"]["y"])
+    assert prior["prior_predictive"]["y"].shape == (1, 5, rows)
+    assert replicates["posterior_predictive"]["y"].shape == (4, 5, rows)
+    theirs = sum(terms.sum("row") for terms in draws["log_likelihood"].values()).to_numpy().ravel()
+    points = {k: v.to_numpy().reshape(20, *v.shape[2:]) for k, v in draws["posterior"].items()}
+    assert np.ptp(theirs - problem.log_likelihood(points)) < 1e-8
+
+
+@pytest.mark.parametrize("name", ["detection", "scatter"])
+def test_a_users_own_pm_sample_is_right(name):
+    problem = PROBLEMS[name]()
+    with problem.build():
+        draws = pm.sample(
+            800, tune=200, step=pm.Slice(), chains=4, cores=1, random_seed=1, quiet=True
+        )
+    assert_agrees(draws, problem.exact())
+
+
+def test_x_errors_with_correlation_limits_and_a_mixture_agree():
+    result = assert_agrees(lm.check(PROBLEMS["everything"](), rng=1))
+    assert list(result.runs) == ["pymc-metropolis", "pymc-slice", "reference-metropolis"]
+
+
+def test_a_weighted_subset_stands_for_a_large_table():
+    problem = line(20_000, x_err=0.5)
+    result = assert_agrees(lm.check(problem, methods=["pymc-slice", "reference-metropolis"], rng=1))
+    assert "subset" in result.shortcut.description
+    slope = result.estimates["slope[x]"]
+    assert slope.median == pytest.approx(1, abs=4 * slope.sd)
+    ignoring = lm.IntrinsicScatter(x=problem.x, y=problem.y, y_err=problem.y_err).exact()[
+        "slope[x]"
+    ]
+    assert ignoring.mean() < 1 - 10 * slope.sd
+
+
+def test_a_wrong_shortcut_is_caught():
+    problem = line(5000)
+    problem.likelihood.groups.rows[:] *= 1.01  # every answer shares the groups, and so agrees
+    result = lm.check(problem, methods="reference-gibbs", rng=1)
+    assert (result.judgement.verdict, result.verdict) == ("agree", "disagree")
+    assert "shortcut" in result.reasons[0]
+
+
+def test_a_skewed_population_with_limits_gets_a_mixture():
+    def components(**options):
+        return len(line(500, x_err=0.3, population="skewed", **options).likelihood.shape.mean)
+
+    assert components() == 1 < components(censored=0.3)

@@ -1,0 +1,62 @@
+"""Every Python example in the docs runs, and prints what it says it does."""
+
+import doctest
+import importlib
+import pkgutil
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+import lecture_models as lm
+from lecture_models.cli import make_app
+from lecture_models.models import MODELS
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page, "python")], ids=lambda p: p.name
+)
+def test_python_examples(page, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "data", tmp_path / "data")
+    monkeypatch.chdir(tmp_path)
+    names = {"lm": lm, "__name__": "__main__"}
+    for block in blocks(page, "python"):
+        exec(compile(block, page.name, "exec"), names)
+
+
+def test_shell_examples_are_accepted(monkeypatch):
+    """Their options parse, and their tables and columns make a valid problem."""
+    monkeypatch.chdir(ROOT)
+    text = "".join(block for page in PAGES for block in blocks(page, "sh")).replace("\\\n", "")
+    lines = re.findall(r"lecture-models (.* data/.*)", text)
+    assert len(lines) > 5
+    for line in lines:
+        words = shlex.split(line)
+        [model] = [model for model in MODELS if model.command in words[:2]]
+        _, bound, _ = make_app().parse_args(words)
+        given = {name: value for name, value in bound.kwargs.items() if name != "options"}
+        assert model(lm.read_table(*bound.args), **given).references()
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for target in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+def test_docstring_examples():
+    skipped = "lecture_models.samplers", "lecture_models.__main__"  # the toolkit tests its own
+    names = [m.name for m in pkgutil.walk_packages(lm.__path__, "lecture_models.")]
+    outcomes = [
+        doctest.testmod(importlib.import_module(n)) for n in names if not n.startswith(skipped)
+    ]
+    assert sum(outcome.failed for outcome in outcomes) == 0 < sum(o.attempted for o in outcomes)

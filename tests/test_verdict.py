@@ -1,0 +1,120 @@
+import numpy as np
+import pytest
+import xarray as xr
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+
+import lecture_models as lm
+from lecture_models.testing import assert_agrees
+from studies.false_alarms import RIGHT, altered_verdict, autoregressive
+from studies.faults import FAULTS
+
+NORMAL = {"x": stats.norm()}
+
+
+@pytest.fixture
+def z():
+    return np.random.default_rng(1).normal(size=(4, 2000))
+
+
+@pytest.mark.parametrize("name", [name for name in FAULTS if "correlation 0.5" not in name])
+def test_no_fault_agrees(name):
+    assert FAULTS[name](0).verdict != "agree"
+
+
+@pytest.mark.parametrize("name", [name for name in RIGHT if "default methods" not in name])
+def test_right_samplers_are_not_accused(name):
+    run, _ = RIGHT[name]
+    assert "disagree" not in {run(np.random.default_rng(seed)).verdict for seed in range(5)}
+
+
+@pytest.mark.parametrize(
+    ("shift", "width", "verdict"),
+    [(0, 1, "agree"), (0.15, 1, "disagree"), (0, 1.12, "disagree"), (0, 0.88, "disagree")],
+)
+def test_small_faults_are_seen_at_an_ess_of_4000(shift, width, verdict):
+    assert {altered_verdict(shift, width, seed) for seed in range(5)} == {verdict}
+
+
+def test_the_stated_resolution_is_seen(z):
+    resolution = lm.check_draws({"mine": z}, exact=NORMAL).judgement.resolution
+    assert lm.check_draws({"mine": z + resolution}, exact=NORMAL).verdict == "disagree"
+    assert lm.check_draws({"mine": z + resolution / 5}, exact=NORMAL).verdict == "agree"
+
+
+@pytest.mark.parametrize(
+    ("spoil", "words"),
+    [
+        (lambda z: z + 0.3, "shifted"),
+        (lambda z: z - 8, "shifted"),
+        (lambda z: z * 0.7, "too narrow"),
+        (lambda z: z * 1.4, "too wide"),
+        (lambda z: stats.norm.ppf(0.9 * stats.norm.cdf(z)), "missing a tail or mode"),
+        (lambda z: z * [[1], [1], [1], [0]], "stuck"),
+        (lambda z: np.where(z > 3, np.nan, z), "NaN"),
+        (lambda z: z[:, :3], "too few draws"),
+        (lambda z: z[:, :40], "has not mixed"),
+        (lambda z: z + np.arange(4)[:, None] * 3, "different places"),
+    ],
+)
+def test_the_reason_says_how_the_draws_differ(z, spoil, words):
+    result = lm.check_draws({"mine": spoil(z)}, exact=NORMAL)
+    assert result.verdict != "agree"
+    assert result.reasons[0].startswith("mine: x")
+    assert words in result.reasons[0]
+
+
+@given(st.floats(-18, 18), st.sampled_from([0.0, 0.2]))
+@settings(max_examples=15)
+def test_the_verdict_does_not_depend_on_units(log_unit, shift):
+    chains = (autoregressive(np.random.default_rng(1), 0.5, 2000) + shift) * 10**log_unit
+    result = lm.check_draws({"mine": chains}, exact={"x": stats.norm(0, 10**log_unit)})
+    assert result.verdict == ("disagree" if shift else "agree")
+
+
+def test_a_mean_need_not_exist(z):
+    assert_agrees(z / np.roll(z, 1, axis=0)[:, ::-1], {"x": stats.cauchy()})
+
+
+def test_a_run_alone_is_inconclusive(z):
+    result = lm.check_draws({"mine": z})
+    assert result.verdict == "inconclusive"
+    assert "nothing to be compared with" in result.reasons[0]
+
+
+def test_the_reference_is_believed_over_a_longer_wrong_run(z):
+    result = lm.check_draws({"mine": z + 1, "reference": z[:, :500]})
+    assert result.reasons[0].startswith("mine: x is shifted against reference")
+    assert result.estimates["x"].median == pytest.approx(0, abs=0.15)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda z: z.ravel(),
+        lambda z: z.tolist(),
+        lambda z: z[..., None],
+        lambda z: {"x": z},
+        lambda z: xr.Dataset({"x": (("draw", "chain"), z.T)}),
+        lambda z: xr.DataTree.from_dict({"posterior": xr.Dataset({"x": (("chain", "draw"), z)})}),
+    ],
+)
+def test_draws_come_in_any_form(z, form):
+    assert assert_agrees(form(z), NORMAL).runs["draws"].estimates["x"].mean == pytest.approx(
+        z.mean()
+    )
+
+
+def test_names_that_do_not_match_are_refused(z):
+    with pytest.raises(lm.DataError, match="same names"):
+        lm.check_draws({"mine": {"y": z}}, exact=NORMAL)
+    with pytest.raises(lm.DataError, match="same names"):
+        lm.check_draws({"one": {"a": z}, "other": {"b": z}})
+
+
+def test_a_failed_assertion_reads_well(z):
+    with pytest.raises(
+        AssertionError, match=r"(?s)verdict is disagree.*too wide.*1\.\d+ times the width"
+    ):
+        assert_agrees(z * 1.3, NORMAL)
