@@ -10,7 +10,7 @@ import pymc as pm
 
 from lecture_models import IntrinsicScatter
 from lecture_models.draws import make_tree
-from lecture_models.models.intrinsic_scatter.priors import WIDTH, X_SD_SHAPE
+from lecture_models.models.intrinsic_scatter.priors import WIDTH
 
 TUNE = 400
 
@@ -54,7 +54,7 @@ def whitened_by_hand(problem: IntrinsicScatter) -> pm.Model:
         variance = pm.InverseGamma("variance", priors.a0, priors.b0) + data.y_var
         if data.noisy:
             mean = pm.Normal("x_mean", x.mean(), WIDTH * x.std())
-            spread2 = pm.Gamma("x_sd", X_SD_SHAPE, 1 / x.std()) ** 2
+            spread2 = pm.Gamma("x_sd", priors.x_sd_shape, 1 / x.std()) ** 2
             total = spread2 + data.x_var[:, 0]
             pm.Normal("x", mean, total**0.5, observed=x)
             x = mean + spread2 / total * (x - mean)

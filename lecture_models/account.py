@@ -25,8 +25,7 @@ class Fit:
     draws: xr.DataTree
     estimates: Mapping[str, Estimate]
     exact: Exact | None
-    evidence: str
-    """One sentence on how the answer was found and checked."""
+    methods: Sequence[str]
     verdict: str
 
 
@@ -66,6 +65,8 @@ class Account:
     exact_method: str = "given by the model"
     meanings: Mapping[str, str] = field(default_factory=dict)
     """A few words on each estimate, by label."""
+    nuisance: Sequence[str] = ()
+    """Labels that are checked like the rest, but are not part of the answer."""
     upper_limits: Sequence[str] = ()
     """Labels of the estimates that the data cannot tell from zero."""
     facts: Sequence[Fact] = ()

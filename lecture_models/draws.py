@@ -70,7 +70,14 @@ def as_tree(draws: Any, names: Sequence[str] = ()) -> xr.DataTree:
         return make_tree(renamed, acceptance_rate=tree.attrs.get("acceptance_rate"))
     if hasattr(draws, "keys"):
         return make_tree(dict(draws))
-    return make_tree(_name_columns(np.asarray(draws, dtype=float), names))
+    try:
+        array = np.asarray(draws, dtype=float)
+    except (TypeError, ValueError):
+        raise DataError(
+            f"A {type(draws).__name__} is not an array of draws. Give a DataTree, or arrays of "
+            "shape (chain, draw) with chains of equal length."
+        ) from None
+    return make_tree(_name_columns(array, names))
 
 
 def _name_columns(array: np.ndarray, names: Sequence[str]) -> dict[str, np.ndarray]:

@@ -19,6 +19,13 @@ def replacing(path: PathLike) -> Iterator[Path]:
         scratch.replace(Path(path).resolve())
 
 
+def require_kind(path: PathLike, kind: str) -> None:
+    """Refuse a name whose ending promises another kind of file."""
+    ending = Path(path).suffix.lower()[1:]
+    if ending in {"html", "pdf", "png", "svg", "jpg", "json", "nc", "csv", "xlsx", "tex"} - {kind}:
+        raise DataError(f"Cannot write '{path}': this output is {kind}. End its name in .{kind}.")
+
+
 def require_writable(path: PathLike) -> None:
     """Refuse now a path that `replacing` would refuse later."""
     with _scratch(path):

@@ -62,7 +62,12 @@ class Methods:
         return replace(default, **{key: value for key, value in given.items() if value is not None})
 
     def build(self) -> pm.Model:
-        return getattr(self.problem, "build_for_steps", self.problem.build)()
+        """The quicker model, unless a subclass has replaced the `build` that it stands for."""
+        for cls in type(self.problem).__mro__:
+            for name in "build_for_steps", "build":
+                if name in vars(cls):
+                    return getattr(self.problem, name)()
+        return self.problem.build()
 
     @cached_property
     def flat(self) -> FlatModel:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lecture_models.verdict import MAX_R_HAT, MIN_ESS, Chains, Comparison, Judgement
+from lecture_models.verdict import MAX_R_HAT, MIN_ESS, Chains, Comparison, Judgement, judge
 
 _CAUSES = {
     "shifted": "a missing Jacobian or Hastings term, a wrong prior, or a rate used as a scale",
@@ -19,6 +19,8 @@ _CAUSES = {
 _DEFECTS = {
     "not finite": "has draws that are NaN or infinite. Look for an overflow or a NaN density",
     "too short": "has too few draws to judge. Draw more, and give arrays as (chain, draw)",
+    "interleaved": "looks like several chains interleaved in one. Give them apart, as (chain, "
+    "draw): for emcee, get_chain().swapaxes(0, 1)",
     "stuck": "is stuck: a chain never moves. Check that it starts where the density is finite, "
     "and that its steps are not far too long",
 }
@@ -29,6 +31,13 @@ def explain(judgement: Judgement) -> list[str]:
     reasons: dict[str, str] = {}
     for comparison in judgement.disagreements:
         reasons.setdefault(comparison.method, _disagreement(comparison, judgement))
+    refuted = {c.method for c in judgement.disagreements if c.against == "exact"}
+    if len(refuted) == len(judgement.runs) > 1 and not judge(judgement.runs).suspicions:
+        return [
+            "The samplers agree with each other, but not with the exact answer. So the fault is in "
+            "the exact answer or the model, or they all miss one mode. For example:",
+            next(iter(reasons.values())),
+        ]
     unmixed = [(judgement.runs[m][label], m, label) for m, label in judgement.unmixed]
     for chains, method, label in sorted(unmixed, key=lambda item: np.nan_to_num(item[0].ess)):
         reasons.setdefault(method, f"{method}: {label} {_poor_mixing(chains)}.")
@@ -38,11 +47,17 @@ def explain(judgement: Judgement) -> list[str]:
             f"{c.method}: {' with '.join(c.labels)} may differ from {_benchmark(c)}, by "
             f"{abs(c.z):.1f} Monte Carlo errors. More draws will settle it.",
         )
-    for method in judgement.uncompared:
+    for method in judgement.unchecked:
         reasons.setdefault(
-            method, f"{method} had nothing to be compared with. Add an exact answer or a sampler."
+            method,
+            f"{method}: {listed(judgement.unmatched[method])} had nothing to be compared with. "
+            "Give an exact answer or another run, with the same names for the variables.",
         )
     return list(reasons.values())
+
+
+def listed(labels: list[str]) -> str:
+    return ", ".join(labels[:8]) + (f" and {len(labels) - 8} more" if len(labels) > 8 else "")
 
 
 def _benchmark(comparison: Comparison) -> str:
@@ -57,7 +72,7 @@ def _poor_mixing(chains: Chains) -> str:
     if chains.r_hat > 1.2:
         advice = "The chains are in different places: look for a second mode, or reparametrise"
     else:
-        advice = "Draw more, or reparametrise"
+        advice = "Drop any warm-up, draw more, or reparametrise"
     return f"has not mixed, with {numbers} ({needed}). {advice}"
 
 
@@ -67,10 +82,13 @@ def _disagreement(worst: Comparison, judgement: Judgement) -> str:
         for c in judgement.comparisons
         if (c.method, c.labels) == (worst.method, worst.labels)
     }
+    is_tie = len(judgement.runs) == 2 and worst.against not in ("exact", "reference")
     kind, detail = _diagnose(worst, seen)
     return (
         f"{worst.method}: {' with '.join(worst.labels)} is {kind} against {_benchmark(worst)} "
         f"({detail}; {abs(worst.z):.0f} Monte Carlo errors). Look for {_CAUSES[kind]}."
+        + " With only two runs, either may be the wrong one."
+        * is_tie
     )
 
 

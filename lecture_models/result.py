@@ -14,10 +14,10 @@ import xarray as xr
 
 from lecture_models import digits, verdict
 from lecture_models.account import Account, Fit
-from lecture_models.draws import scalar_draws
+from lecture_models.draws import scalar_draws, spread_points
 from lecture_models.marginals import Estimate
 from lecture_models.problem import DataError, Exact, Problem
-from lecture_models.reasons import explain
+from lecture_models.reasons import explain, listed
 from lecture_models.verdict import Chains, Judgement, Verdict
 
 
@@ -30,17 +30,17 @@ class Run:
 
     @classmethod
     def of(
-        cls, tree: xr.DataTree, variables: Sequence[str] | None = None, *, constants: bool = False
+        cls, tree: xr.DataTree, variables: Sequence[str] | None = None, *, from_graph: bool = False
     ) -> Run:
         """Diagnose `variables`.
 
-        With `constants`, the chains are known to have started apart, so a number that is the same
-        in every draw is a constant of the model, such as a correlation's diagonal, and is skipped.
+        With `from_graph`, every free variable is continuous and the chains started apart. So a
+        number that is constant or whole is a function of the others, such as a correlation's
+        diagonal or an indicator, and is skipped: it would look stuck.
         """
         scalars = scalar_draws(tree, variables)
-        if constants and tree["posterior"].sizes["chain"] > 1:
-            varying = {k: v for k, v in scalars.items() if not np.ptp(v) <= 1e-14 * abs(v.flat[0])}
-            scalars = varying or scalars
+        if from_graph and tree["posterior"].sizes["chain"] > 1:
+            scalars = {label: v for label, v in scalars.items() if _is_continuous(v)} or scalars
         run = cls(tree, {label: Chains(values) for label, values in scalars.items()})
         _ = run.ess_min  # now, in the process that sampled
         return run
@@ -85,6 +85,11 @@ class Run:
         return f"<Run of {sizes['chain']} × {sizes['draw']} draws, ESS {self.ess_min:.0f}>"
 
 
+def _is_continuous(values: np.ndarray) -> bool:
+    constant = np.ptp(values) <= 1e-14 * abs(values.flat[0])
+    return not (constant or ((values % 1 == 0) & (np.abs(values) < 1e12)).all())
+
+
 class ShortcutCheck(NamedTuple):
     """How far a shortcut's log-likelihood varied against the row-by-row one, over a few draws."""
 
@@ -118,7 +123,6 @@ class Result:
     problem: Problem | None = None
     seed: int | None = None
     arguments: Mapping[str, Any] = field(default_factory=dict)
-    shortcut: ShortcutCheck | None = None
     budget_spent: Sequence[str] = ()
 
     @property
@@ -144,18 +148,30 @@ class Result:
 
     @cached_property
     def best_method(self) -> str:
-        return self.judgement.best()
+        return self.judgement.ranking[0]
 
     @property
     def draws(self) -> xr.DataTree:
-        """The draws of the best verified run."""
-        return self.runs[self.best_method].draws
+        """The draws of the best verified run, but not a user's reference: it may lack variables."""
+        ours = [m for m in self.judgement.ranking if m != "reference" and self.problem is not None]
+        return self.runs[ours[0] if ours else self.best_method].draws
+
+    @cached_property
+    def shortcut(self) -> ShortcutCheck | None:
+        shortcut = getattr(self.problem, "shortcut", lambda: None)()
+        if shortcut is None:
+            return None
+        points = spread_points(self.draws, 6)
+        draws = (
+            dict(zip(points, values, strict=True)) for values in zip(*points.values(), strict=True)
+        )
+        return ShortcutCheck(shortcut.description, float(np.ptp(list(map(shortcut.error, draws)))))
 
     @cached_property
     def estimates(self) -> dict[str, Estimate]:
         sampled: dict[str, Estimate] = {}
-        for run in *self.runs.values(), self.runs[self.best_method]:
-            sampled |= run.estimates
+        for method in *self.runs, *reversed(self.judgement.ranking):  # in order, but the best wins
+            sampled |= self.runs[method].estimates
         return sampled | {label: Estimate.of(d) for label, d in (self.exact or {}).items()}
 
     @property
@@ -184,6 +200,8 @@ class Result:
                 "mistake in the model would not be seen."
             )
         if self.verdict == "agree":
+            if spare := [label for labels in self.judgement.unmatched.values() for label in labels]:
+                text += f" Nothing was given to compare {listed(spare)} with."
             text += (
                 f" A shift of {self.judgement.resolution:.2f} posterior sd would have been seen."
             )
@@ -192,7 +210,7 @@ class Result:
     @cached_property
     def account(self) -> Account:
         if hasattr(self.problem, "account"):
-            fit = Fit(self.draws, self.estimates, self.exact, self.evidence, self.verdict)
+            fit = Fit(self.draws, self.estimates, self.exact, list(self.runs), self.verdict)
             return self.problem.account(fit)  # type: ignore[union-attr]
         if self.problem is None:
             return Account("Your draws")

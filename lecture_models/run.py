@@ -1,5 +1,6 @@
 """Answer a problem in every way there is, and compare the answers."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from lecture_models import verdict
-from lecture_models.draws import as_tree, spread_points
+from lecture_models.draws import as_tree
 from lecture_models.methods import Methods
 from lecture_models.parallel import run_jobs
 from lecture_models.problem import (
@@ -23,7 +24,8 @@ from lecture_models.problem import (
     require_positive,
 )
 from lecture_models.progress import Bars
-from lecture_models.result import Result, Run, ShortcutCheck
+from lecture_models.reasons import listed
+from lecture_models.result import Result, Run
 from lecture_models.sampling import MAX_VALUES, as_seed, stream, timed_draws
 
 MAX_GROWTH = 32
@@ -93,6 +95,7 @@ def check(
     if set(names) - set(available.references):
         _ = available.flat  # build, or refuse, once and before any fork
     exact = problem.exact() if exact is None else exact
+    _require_exact(exact)
     given = {}
     if reference is not None and not callable(reference):
         given["reference"] = Run.of(as_tree(reference, list(exact or ())), _variables(problem))
@@ -106,16 +109,15 @@ def check(
         while pending:
             jobs = [partial(efforts[name].advanced, available, bars) for name in pending]
             efforts |= dict(zip(pending, run_jobs(jobs, cores, bars.draw), strict=True))
-            runs = _comparable({name: e.run for name, e in efforts.items() if e.run} | given, exact)
-            judgement = verdict.judge({name: run.chains for name, run in runs.items()}, exact)
+            runs = {name: effort.run for name, effort in efforts.items() if effort.run} | given
+            judgement = _judge(runs, exact)
             suspects = {name for c in judgement.suspicions for name in (c.method, c.against)}
             pending = [name for name in names if name in suspects and efforts[name].longer(2)]
             if judgement.disagreements:
                 break
-    shortcut = _verify_shortcut(problem, runs[judgement.best()])
     spent = [name for name in names if draws is None and not efforts[name].run_is_useful]
     arguments = {"methods": methods, **options} | ({} if budget == 60 else {"budget": budget})
-    return Result(runs, judgement, exact, problem, seed, arguments, shortcut, spent)
+    return Result(runs, judgement, exact, problem, seed, arguments, spent)
 
 
 def check_draws(draws: Mapping[str, Any], *, exact: Exact | None = None) -> Result:
@@ -137,13 +139,15 @@ def check_draws(draws: Mapping[str, Any], *, exact: Exact | None = None) -> Resu
     >>> lm.check_draws({"mine": mine}, exact={"x": scipy.stats.norm(0, 2**0.5)}).verdict
     'disagree'
     """
-    if not isinstance(draws, dict) or not draws:
-        raise DataError('Give the runs by name, as in check_draws({"mine": draws}).')
-    if exact is not None and not isinstance(exact, Mapping):
-        raise DataError('Give the exact answer by label, as in exact={"x": distribution}.')
+    _require_exact(exact)
+    if (
+        not isinstance(draws, dict)
+        or not draws
+        or (len(draws) > 1 and draws.keys() == (exact or {}).keys())
+    ):
+        raise DataError('Give each run under a name of its own: check_draws({"mine": draws}).')
     runs = {str(name): Run.of(as_tree(d, list(exact or ()))) for name, d in draws.items()}
-    runs = _comparable(runs, exact)
-    return Result(runs, verdict.judge({name: r.chains for name, r in runs.items()}, exact), exact)
+    return Result(runs, _judge(runs, exact), exact)
 
 
 @dataclass(frozen=True)
@@ -183,7 +187,7 @@ class _Effort:
             rng = stream(self.seed, self.name, effort.attempts)
             tree = timed_draws(methods, self.name, settings, rng)
             run = Run.of(
-                tree, _variables(methods.problem), constants=self.name not in methods.references
+                tree, _variables(methods.problem), from_graph=self.name not in methods.references
             )
             left = effort.seconds_left - run.seconds
             effort = replace(
@@ -197,35 +201,32 @@ def _variables(problem: Problem) -> Sequence[str] | None:
     return getattr(problem, "variables", None)
 
 
-def _comparable(runs: Mapping[str, Run], exact: Exact | None) -> dict[str, Run]:
-    """Keep the labels that have something to be compared with, and refuse unmatched names."""
+def _require_exact(exact: Exact | None) -> None:
+    if exact is not None and not isinstance(exact, Mapping):
+        raise DataError('Give the exact answer by label, as in exact={"x": distribution}.')
+    for label, distribution in (exact or {}).items():
+        usable = all(hasattr(distribution, name) for name in ("cdf", "ppf", "mean", "std"))
+        median = distribution.ppf(0.5) if usable and not callable(distribution) else np.nan
+        if np.ndim(median) or not np.isfinite(median):
+            raise DataError(
+                f"The exact answer for {label} is not the distribution of one number. Give one "
+                "with valid parameters, such as scipy.stats.norm(0, 1)."
+            )
+
+
+def _judge(runs: Mapping[str, Run], exact: Exact | None) -> verdict.Judgement:
+    """Refuse answers whose names have nothing in common, and judge the rest."""
     labels = [label for run in runs.values() for label in run.chains]
     if missing := [label for label in exact or () if label not in labels]:
         raise DataError(
-            f"The exact answer has {', '.join(missing)}, but the draws have only "
-            f"{', '.join(list(dict.fromkeys(labels))[:20])}. Give them the same names."
+            f"The exact answer has {listed(missing)}, but the draws have only "
+            f"{listed(list(dict.fromkeys(labels)))}. Give them the same names."
         )
-    if len(runs) == 1 and not exact:
-        return dict(runs)
-    shared = {label for label in labels if label in (exact or ()) or labels.count(label) > 1}
+    shared = {label for label, count in Counter([*labels, *(exact or ())]).items() if count > 1}
     for name, run in runs.items():
-        if not shared & run.chains.keys():
+        if len(runs) > 1 and not shared & run.chains.keys():
             raise DataError(
-                f"{name} has {', '.join(list(run.chains)[:20])}, and shares none of these names "
-                "with the other answers. Give the variables the same names."
+                f"{name} has {listed(list(run.chains))}, and shares none of these names with the "
+                "other answers. Give the variables the same names."
             )
-    return {
-        name: replace(run, chains={k: chains for k, chains in run.chains.items() if k in shared})
-        for name, run in runs.items()
-    }
-
-
-def _verify_shortcut(problem: Problem, run: Run) -> ShortcutCheck | None:
-    shortcut = getattr(problem, "shortcut", lambda: None)()
-    if shortcut is None:
-        return None
-    points = spread_points(run.draws, 6)
-    draws = [
-        dict(zip(points, values, strict=True)) for values in zip(*points.values(), strict=True)
-    ]
-    return ShortcutCheck(shortcut.description, float(np.ptp([shortcut.error(d) for d in draws])))
+    return verdict.judge({name: run.chains for name, run in runs.items()}, exact)

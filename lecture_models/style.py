@@ -8,6 +8,9 @@ ANSWER = "#0072b2"
 ACCENT = "#d55e00"
 PALETTE = (ANSWER, ACCENT, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", MUTED)
 
+FALLBACK_FONTS = "Noto Sans CJK JP", "Hiragino Sans", "Microsoft YaHei", "Arial Unicode MS"
+"""For the scripts that Matplotlib's own font lacks, if any is installed."""
+
 RC_PARAMS: dict[Any, Any] = {
     "font.size": 10,
     "text.color": INK,

@@ -10,8 +10,8 @@ from lecture_models.run import check_draws
 def assert_agrees(draws: Any, exact: Exact | None = None, *, reference: Any = None) -> Result:
     """Fail unless the draws have mixed and match the exact answer or the reference draws.
 
-    Right draws with an ESS of 2,000 or more fail about once in 1,000 seeds at most: see
-    docs/verdict.md for the measured rate.
+    Right draws are said to disagree on at most 1 seed in 1,000. They fail as inconclusive if they
+    are too few: aim for a bulk and a tail ESS of 2,000.
 
     Parameters
     ----------

@@ -56,12 +56,14 @@ class Chains:
     values: np.ndarray
 
     @cached_property
-    def defect(self) -> Literal["not finite", "too short", "stuck"] | None:
+    def defect(self) -> Literal["not finite", "too short", "stuck", "interleaved"] | None:
         if not np.isfinite(self.values).all():
             return "not finite"
-        if self.values.shape[1] < 10:
+        if self.values.shape[1] < max(10, len(self.values)):
             return "too short"
-        return "stuck" if (np.ptp(self.values, axis=1) == 0).any() else None
+        if (np.ptp(self.values, axis=1) == 0).any():
+            return "stuck"
+        return "interleaved" if len(self.values) == 1 and _echoes(self.values[0]) else None
 
     @cached_property
     def diagnostics(self) -> tuple[float, float, float]:
@@ -71,11 +73,13 @@ class Chains:
         values = self.values
         if len(values) == 1:  # R-hat needs two chains
             values = values[0, values.size % 2 :].reshape(2, -1)
+        # R-hat rises with the number of chains at a given ESS, and its threshold is set for four.
+        four = values[: len(values) // 4 * 4].reshape(4, -1) if len(values) > 7 else values
         with np.errstate(all="ignore"):
             return (
                 float(array_stats.ess(values, method="bulk")),
                 float(array_stats.ess(values, method="tail", prob=(0.05, 0.95))),
-                float(array_stats.rhat(values)),
+                float(array_stats.rhat(four)),
             )
 
     @property
@@ -109,6 +113,18 @@ class Chains:
     def scores(self) -> np.ndarray:
         """Normal scores of the draws' own ranks."""
         return _normal_scores(_uniforms(self.values, self))
+
+
+def _echoes(chain: np.ndarray) -> bool:
+    """Whether draws resemble far ones more than near ones, as when walkers are flattened into one.
+
+    ESS sums the autocorrelation only until it first dies away, so it would miss the echo.
+    """
+    if len(chain) < 1000:
+        return False
+    with np.errstate(all="ignore"):
+        by_lag = array_stats.autocorr(1.0 * (chain > np.median(chain)))[: len(chain) // 8]
+    return bool(by_lag[4:].max() > np.abs(by_lag[1:3]).max() + 0.25)
 
 
 type Runs = Mapping[str, Mapping[str, Chains]]
@@ -178,17 +194,30 @@ class Judgement:
         pairs = ((method, label) for method, run in self.runs.items() for label in run)
         return [(method, label) for method, label in pairs if not self.runs[method][label].mixed]
 
+    @cached_property
+    def unmatched(self) -> dict[str, list[str]]:
+        """By method, the labels that had nothing to be compared with."""
+        compared = {
+            (m, k) for c in self.comparisons for m in (c.method, c.against) for k in c.labels
+        }
+        found = {m: [k for k in run if (m, k) not in compared] for m, run in self.runs.items()}
+        return {method: labels for method, labels in found.items() if labels}
+
     @property
-    def uncompared(self) -> list[str]:
-        """Methods that had nothing to be compared with."""
-        compared = {name for c in self.comparisons for name in (c.method, c.against)}
-        return [method for method in self.runs if method not in compared]
+    def unchecked(self) -> list[str]:
+        """Methods with no label compared, or with a spare one and a missing one: a wrong name."""
+        every = {label for run in self.runs.values() for label in run}
+        return [
+            method
+            for method, labels in self.unmatched.items()
+            if len(labels) == len(self.runs[method]) or every - self.runs[method].keys()
+        ]
 
     @property
     def verdict(self) -> Verdict:
         if self.disagreements:
             return "disagree"
-        return "inconclusive" if self.suspicions or self.unmixed or self.uncompared else "agree"
+        return "inconclusive" if self.suspicions or self.unmixed or self.unchecked else "agree"
 
     @property
     def resolution(self) -> float:
@@ -196,41 +225,56 @@ class Judgement:
         errors = [c.error for c in self.comparisons if c.statistic == "location"]
         return (self.threshold() + ndtri(POWER)) * max(errors, default=np.nan) + TOLERANCE
 
-    def best(self) -> str:
-        """The run to believe: unsuspected, well mixed, called "reference", and most precise."""
-        suspects = {c.method for c in self.suspicions}
+    @property
+    def suspects(self) -> set[str]:
+        return {c.method for c in self.suspicions}
+
+    @cached_property
+    def ranking(self) -> list[str]:
+        """The runs to believe, in order: unsuspected, mixed, called "reference", most precise."""
 
         def merit(method: str) -> tuple[bool, bool, bool, float]:
             run = self.runs[method].values()
             least_ess = float(np.nan_to_num(np.min([chains.ess for chains in run])))
             mixed = all(chains.mixed for chains in run)
-            return method not in suspects, mixed, method == "reference", least_ess
+            return method not in self.suspects, mixed, method == "reference", least_ess
 
-        return max(self.runs, key=merit)
+        return sorted(self.runs, key=merit, reverse=True)
 
 
 def judge(runs: Runs, exact: Exact | None = None) -> Judgement:
     """Compare each run with the exact answer where there is one, and else with the best run."""
     exact = exact or {}
-    comparisons = [
+    with_exact = [
         comparison
         for method, run in runs.items()
         for label in run
         if label in exact and not run[label].defect
         for comparison in _compare(method, "exact", label, run[label], exact[label])
     ]
-    best = Judgement(runs, comparisons).best()
-    for method, run in runs.items():
-        sound = [k for k in run if k in runs[best] and not (run[k].defect or runs[best][k].defect)]
-        if method == best:
-            continue
-        for label in sound:
-            if label not in exact:
-                comparisons += _compare(method, best, label, run[label], runs[best][label])
-        comparisons += (
-            _compare_pair(runs, method, best, p) for p in combinations(sound[:_PAIRED], 2)
-        )
-    return Judgement(runs, comparisons)
+    first, *others = Judgement(runs, with_exact).ranking
+    judgement = Judgement(runs, [*with_exact, *_among(runs, [first, *others], exact)])
+    if first != "reference" and len(judgement.suspects) > 1:  # the odd one out may be the benchmark
+        second = Judgement(runs, [*with_exact, *_among(runs, [*others, first], exact)])
+        if len(second.suspects) < len(judgement.suspects):
+            return second
+    return judgement
+
+
+def _among(runs: Runs, ranking: list[str], exact: Exact) -> Iterator[Comparison]:
+    """Compare each label, and each pair of labels, with the first run that has it."""
+    labels = list(dict.fromkeys(label for method in ranking for label in runs[method]))
+    singles = [(label,) for label in labels if label not in exact]
+    for subject in *singles, *combinations(labels[:_PAIRED], 2):
+        having = [
+            m for m in ranking if all(k in runs[m] and not runs[m][k].defect for k in subject)
+        ]
+        for method in having[1:]:
+            if len(subject) == 1:
+                [label], best = subject, having[0]
+                yield from _compare(method, best, label, runs[method][label], runs[best][label])
+            else:
+                yield _compare_pair(runs, method, having[0], subject)
 
 
 def _uniforms(values: np.ndarray, benchmark: Marginal | Chains) -> np.ndarray:
@@ -272,14 +316,14 @@ def _compare(
         yield Comparison(method, against, (label,), name, observed, expected, error, sd)
 
 
-def _compare_pair(runs: Runs, method: str, against: str, labels: tuple[str, str]) -> Comparison:
+def _compare_pair(runs: Runs, method: str, against: str, labels: tuple[str, ...]) -> Comparison:
     """Marginals can be right while the joint is wrong: compare correlations of normal scores."""
     correlations, variance = [], 0.0
     for run in runs[method], runs[against]:
         a, b = (run[label].scores for label in labels)
         r = np.mean(a * b) / np.sqrt(np.mean(a**2) * np.mean(b**2))
         influence = a * b - r * (a**2 + b**2) / 2
-        ess = min(_ess_of_mean(influence), *(run[label].ess for label in labels))
+        ess = min(_ess_of_mean(influence), *(3 * run[label].ess for label in labels))
         correlations.append(float(r))
         variance += influence.var() / ess
     error = max(float(np.sqrt(variance)), 1e-9)

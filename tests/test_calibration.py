@@ -1,5 +1,5 @@
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from multiprocessing import get_context
 
 import numpy as np
@@ -106,3 +106,29 @@ def test_a_model_that_cannot_be_simulated_is_refused():
         pm.Potential("wall", -(pm.Normal("x") ** 2))
     with pytest.raises(lm.DataError, match="Potential"):
         lm.calibrate(model)
+
+
+def test_draws_of_the_wrong_shape_do_not_pass():
+    def flat_slope(problem, settings, rng):
+        draws = problem.references()["reference-gibbs"](settings, rng)["posterior"]
+        return {"scatter": draws["scatter"], "slope": 99 + draws["slope"][..., 0]}
+
+    result = lm.calibrate(problems()["Scatter"], flat_slope, replicates=3, rng=1)
+    assert "shape" in result.failures[0]
+
+
+def test_a_users_sampler_finds_the_simulated_data_in_the_fields():
+    def conjugate(p, settings, rng):
+        return {
+            "mu": rng.beta(p.a + sum(p.y), p.b + sum(1 - p.y), (settings.chains, settings.draws))
+        }
+
+    assert (
+        lm.calibrate(lm.BetaBernoulli(y=[1, 0, 0, 1, 0]), conjugate, replicates=100, rng=1).verdict
+        == "agree"
+    )
+    _, simulated = problems()["Scatter, x errors and limits"].simulate(np.random.default_rng(1))
+    for name in "x", "y", "x_var", "y_var", "xy_cov", "side":
+        assert getattr(replace(simulated).data, name) == pytest.approx(
+            getattr(simulated.data, name)
+        )

@@ -55,7 +55,11 @@ def test_a_notebook_shows_a_table_of_text(hostile_result):
 
 def test_figures_as_pdf(hostile_result, tmp_path):
     lm.write_figures(hostile_result, tmp_path / "figures.pdf")
-    assert b"/Count 8" in (tmp_path / "figures.pdf").read_bytes()
+    pdf = (tmp_path / "figures.pdf").read_bytes()
+    assert b"/Count 8" in pdf
+    assert b"/Type3" not in pdf  # journals refuse such fonts
+    with pytest.raises(lm.DataError, match=r"End its name in \.pdf"):
+        lm.write_figures(hostile_result, tmp_path / "figure.png")
 
 
 def test_the_printed_code_repeats_the_run_and_names_no_folder(tmp_path, monkeypatch):

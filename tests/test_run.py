@@ -110,7 +110,9 @@ def test_the_funnel_does_not_agree():
 
 def test_a_users_exact_answer_and_reference_are_used():
     with pm.Model() as model:
-        pm.Deterministic("fixed", pm.math.ones(2) + 0 * pm.Gamma("x", 3, 2))
+        x = pm.Gamma("x", 3, 2)
+        pm.Deterministic("fixed", pm.math.ones(2) / 3 + 0 * x)
+        pm.Deterministic("rare", x > 6)
     right, wrong = stats.gamma(3, scale=1 / 2), stats.gamma(3, scale=2)
     options = {"methods": "pymc-slice", "rng": 1}
     assert list(assert_agrees(lm.check(model, exact={"x": right}, **options)).estimates) == ["x"]
@@ -162,3 +164,20 @@ with pytest.raises(RuntimeError, match="died"):
     run_jobs([lambda: os._exit(1), os.getpid], cores=2)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_subclass_is_sampled_through_its_own_build():
+    class Mistaken(lm.BetaBernoulli):
+        def build(self):
+            return lm.BetaBernoulli(y=self.y, a=50).build()
+
+    assert lm.check(Mistaken(y=[1, 0, 0]), methods="pymc-slice", rng=1).verdict == "disagree"
+
+
+def test_a_reference_needs_only_the_reported_variables():
+    problem = lm.IntrinsicScatter(lm.load_example("bcg"), y="yi", y_var="vi")
+    theirs = lm.sample(problem, "reference-gibbs", rng=2)["posterior"].to_dataset()[
+        ["intercept", "scatter"]
+    ]
+    result = assert_agrees(lm.check(problem, methods="reference-gibbs", reference=theirs, rng=1))
+    assert len(result.rows()) == 13

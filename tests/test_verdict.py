@@ -118,3 +118,47 @@ def test_a_failed_assertion_reads_well(z):
         AssertionError, match=r"(?s)verdict is disagree.*too wide.*1\.\d+ times the width"
     ):
         assert_agrees(z * 1.3, NORMAL)
+
+
+def test_a_variable_that_the_reference_lacks_is_still_compared(z):
+    runs = {"a": {"x": z, "y": z[::-1]}, "b": {"x": z, "y": z[::-1] + 50}, "reference": {"x": z}}
+    assert lm.check_draws(runs).verdict == "disagree"
+
+
+def test_a_variable_with_no_match_is_named(z):
+    both = {"x": z, "sigma": z[::-1]}
+    assert "compare sigma with" in assert_agrees(both, NORMAL).evidence
+    misnamed = lm.check_draws({"mine": both, "reference": {"x": z, "sd": z[::-1]}})
+    assert misnamed.verdict == "inconclusive"
+    assert "sigma" in misnamed.reasons[0]
+
+
+def test_three_right_runs_outvote_a_longer_wrong_one(z):
+    runs = {name: z[:, i * 500 : (i + 1) * 500] for i, name in enumerate("abc")}
+    result = lm.check_draws(runs | {"long": z + 1})
+    assert [reason.partition(":")[0] for reason in result.reasons] == ["long"]
+    assert result.estimates["x"].median == pytest.approx(0, abs=0.15)
+
+
+@pytest.mark.parametrize(
+    "exact", [stats.norm(), {"x": stats.norm}, {"x": stats.norm(0, -1)}, {"x": 0}]
+)
+def test_an_unusable_exact_answer_is_refused(z, exact):
+    with pytest.raises(lm.DataError, match="exact answer"):
+        lm.check_draws({"mine": z}, exact=exact)
+
+
+def test_many_walkers_agree_if_kept_apart_and_are_never_accused():
+    rng = np.random.default_rng(1)
+    walkers = np.vstack([autoregressive(rng, 0.95, 2500) for _ in range(8)])
+    assert_agrees(walkers, NORMAL)
+    for muddled in walkers.T, walkers.T.ravel():
+        result = lm.check_draws({"mine": muddled}, exact=NORMAL)
+        assert result.verdict == "inconclusive"
+        assert "(chain, draw)" in result.reasons[0]
+
+
+def test_samplers_that_agree_with_each_other_point_at_the_exact_answer(z):
+    result = lm.check_draws({"a": z[:2], "b": z[2:]}, exact={"x": stats.norm(1)})
+    assert result.verdict == "disagree"
+    assert "agree with each other" in result.reasons[0]

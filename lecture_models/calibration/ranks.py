@@ -112,7 +112,7 @@ class Calibration:
         if self._too_many_failed:
             reasons.append(
                 f"More than {CALIBRATION_MAX_FAILED:.0%} of the replicates failed. The first: "
-                f"{next(iter(self.failures.values()))} Try a less extreme prior, or more draws."
+                f"{next(iter(self.failures.values()))}"
             )
         elif len(self.ranks) < LEAST_REPLICATES:
             reasons.append(f"Fewer than {LEAST_REPLICATES} replicates show little. Run more.")

@@ -58,8 +58,10 @@ class Replicator:
             run = Run.of(
                 tree,
                 getattr(problem, "variables", None),
-                constants=name not in self.methods.references,
+                from_graph=name not in self.methods.references,
             )
+            if not run.chains:
+                return "The sampler must return its draws by the names of the model's variables."
             if run.ess_min >= 2 * RANKED_DRAWS:
                 break
         else:
@@ -67,6 +69,10 @@ class Replicator:
 
         thinned = spread_points(tree, RANKED_DRAWS)
         truth = {name: np.asarray(truth[name])[np.newaxis] for name in thinned if name in truth}
+        if odd := [name for name in truth if truth[name].shape[1:] != thinned[name].shape[1:]]:
+            return (
+                f"The draws of {odd[0]} need the shape (chain, draw) + {truth[odd[0]].shape[1:]}."
+            )
         true, drawn = (_labelled(points, tree) for points in (truth, thinned))
         pairs = {label: (true[label], drawn[label]) for label in run.chains if label in true}
         if hasattr(problem, "log_likelihood"):

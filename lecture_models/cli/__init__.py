@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
 
 from lecture_models.cli import terminal
 from lecture_models.cli.commands import CalibrationOptions, FitOptions, run_calibration, run_fit
@@ -63,6 +63,9 @@ def run(arguments: Sequence[str]) -> int:
     """Run one command, and return its exit status."""
     try:
         return make_app()(list(arguments)) or 0
+    except UnusedCliTokensError as error:
+        terminal.complain(f"{error} An option takes one value: repeat it, as in --x a --x b.")
+        return BAD_INPUT
     except (DataError, CycloptsError) as error:
         terminal.complain(str(error))
         return BAD_INPUT

@@ -12,7 +12,7 @@ from typing import Any
 import lecture_models as lm
 from lecture_models.cli import terminal
 from lecture_models.cli.signature import Request
-from lecture_models.files import replacing, require_writable
+from lecture_models.files import replacing, require_kind, require_writable
 from lecture_models.problem import DataError, Settings, require_count
 
 NOT_AGREED = 3
@@ -81,7 +81,14 @@ def run_fit(request: Request, options: FitOptions) -> int:
     if options.rows and not hasattr(request.model, "rows"):
         raise DataError("This model has no results row by row. Leave out --rows.")
     out = options.out or _new_name(request.file, request.model.command)
-    problem = _accept(request, [out, options.json, options.save, options.pdf, options.rows])
+    outputs = {
+        "html": out,
+        "json": options.json,
+        "nc": options.save,
+        "pdf": options.pdf,
+        "csv": options.rows,
+    }
+    problem = _accept(request, outputs)
 
     with _interruptible():
         result = lm.check(
@@ -107,7 +114,7 @@ def run_fit(request: Request, options: FitOptions) -> int:
 
 def run_calibration(request: Request, options: CalibrationOptions) -> int:
     out = options.out or _new_name(request.file, "calibration")
-    problem = _accept(request, [out])
+    problem = _accept(request, {"html": out})
     with _interruptible():
         result = lm.calibrate(
             problem,
@@ -137,10 +144,12 @@ def _new_name(file: str, kind: str) -> Path:
     return next(name for name in names if not name.exists())
 
 
-def _accept(request: Request, outputs: list[Path | None]) -> Any:
+def _accept(request: Request, outputs: Mapping[str, Path | None]) -> Any:
     """The problem, once it is known that every output can be written and would destroy no input."""
     taken = [Path(request.file)]
-    for path in filter(None, outputs):
+    for kind, path in outputs.items():
+        if path is None:
+            continue
         require_writable(path)
         for other in taken:
             if path.resolve() == other.resolve() or (
@@ -148,6 +157,7 @@ def _accept(request: Request, outputs: list[Path | None]) -> Any:
             ):
                 role = "the table itself" if other is taken[0] else "given for two outputs"
                 raise DataError(f"Cannot write '{path}': it is {role}. Give another name.")
+        require_kind(path, kind)
         taken.append(path)
     return request.model(lm.read_table(request.file, sheet=request.sheet), **request.arguments)
 

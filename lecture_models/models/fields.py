@@ -10,7 +10,7 @@ import numpy as np
 
 from lecture_models import tables
 
-_NUMBER = re.compile(r"-?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
+_NUMBER = re.compile(r"-?(\d+\.?\d*|\.\d+|0,\d+)(e[-+]?\d+)?", re.IGNORECASE)
 
 STEPS_RUN_ROWS = 2000
 """PyMC's steps run the row-by-row model up to this many rows, and its shortcut beyond."""
@@ -44,5 +44,7 @@ def numbers_or_constant(table: Any, spec: Any, role: str, rows: int) -> tables.C
     """A column, or one number for all `rows`. Text is a column's name first, and else a number."""
     if isinstance(spec, str) and _NUMBER.fullmatch(spec):
         names = getattr(table, "columns", ())
-        spec = spec if spec in {str(name).strip() for name in names} else float(spec)
+        spec = (
+            spec if spec in {str(name).strip() for name in names} else float(spec.replace(",", "."))
+        )
     return tables.numbers(table, np.full(rows, spec) if isinstance(spec, Real) else spec, role)

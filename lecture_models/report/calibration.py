@@ -35,6 +35,9 @@ def calibration_page(calibration: Calibration, command: str | None) -> str:
         summary=calibration.summary().loc[worst[:40]],
         image=page.embed(picture) if len(calibration.ranks) >= 10 else None,
         command=command,
+        method=calibration.method
+        if calibration.method.isidentifier()
+        else repr(calibration.method),
         provenance={"seed": calibration.seed, "versions": versions_line()},
     )
 

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from lecture_models.account import Picture
 from lecture_models.calibration import Calibration
-from lecture_models.files import PathLike, replacing, write_text
+from lecture_models.files import PathLike, replacing, require_kind, write_text
+from lecture_models.problem import DataError
 from lecture_models.report import page, recipe, tables
 from lecture_models.report.calibration import calibration_page
 from lecture_models.report.diagnostics import HEADINGS, diagnostics
@@ -14,7 +15,7 @@ from lecture_models.storage import versions_line
 
 _NEXT_STEPS = {
     "agree": "The computation can be trusted. Next, see whether the model suits the data.",
-    "disagree": "Do not use the draws of the methods named here until the cause is found.",
+    "disagree": "Find the cause before you use the answer.",
     "inconclusive": "The answer is not verified yet.",
 }
 
@@ -47,12 +48,16 @@ def write_report(
     credit
         A sentence on where the data come from.
     """
+    if not isinstance(result, Result | Calibration):
+        raise DataError("Give the result of a check first, and then the path.")
+    require_kind(path, "html")
     if isinstance(result, Calibration):
         write_text(path, calibration_page(result, command))
         return
     account = result.account
     images = page.embed_all(_pictures(result))
     labels = tables.chosen(result, 6)
+    summary = result.summary().loc[tables.chosen(result, 24)]
     provenance = {
         "seed": result.seed,
         "data, SHA-256": account.data_hash,
@@ -64,7 +69,9 @@ def write_report(
         account=account,
         source=recipe.source(result),
         credit=credit,
-        answers=result.summary().loc[tables.chosen(result, 24)],
+        answers=summary.drop(list(account.nuisance), errors="ignore"),
+        nuisance=summary[summary.index.isin(account.nuisance)],
+        shown=len(summary),
         next_step=_NEXT_STEPS[result.verdict],
         facts=[(fact.label, fact.text) for fact in account.facts],
         images=images,
@@ -83,7 +90,7 @@ def write_figures(result: Result, path: PathLike) -> None:
     """Write the report's figures as one vector PDF, a page each, the model's own first."""
     from matplotlib.backends.backend_pdf import PdfPages
 
-    with replacing(path) as scratch, PdfPages(scratch) as pdf:
+    require_kind(path, "pdf")
+    with page.styled(), replacing(path) as scratch, PdfPages(scratch) as pdf:
         for picture in _pictures(result):
-            with page.drawn(picture) as figure:
-                pdf.savefig(figure)
+            pdf.savefig(page.drawn(picture))

@@ -14,11 +14,12 @@ from latex2mathml.converter import convert
 from markupsafe import Markup
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
 from PIL import Image as Bitmap
 
 from lecture_models.account import Picture
 from lecture_models.parallel import run_jobs, usable_cores
-from lecture_models.style import RC_PARAMS
+from lecture_models.style import FALLBACK_FONTS, RC_PARAMS
 
 DPI = 150
 
@@ -53,19 +54,28 @@ def render(template: str, package: str = "lecture_models.report", **context: Any
 
 
 @contextmanager
-def drawn(picture: Picture) -> Iterator[Figure]:
-    """The picture on a figure of its own, in our style. pyplot's state is left alone."""
-    with matplotlib.style.context(["default", RC_PARAMS]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # the caption has the same text
+def styled() -> Iterator[None]:
+    """Our style, for as long as figures are drawn and saved."""
+    installed = {font.name for font in fontManager.ttflist}
+    fonts = {
+        "font.family": ["DejaVu Sans", *(name for name in FALLBACK_FONTS if name in installed)]
+    }
+    with matplotlib.style.context(["default", RC_PARAMS | fonts]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the page has the same text
         warnings.filterwarnings("ignore", category=FutureWarning, module="arviz")
-        figure = Figure(figsize=picture.size, dpi=DPI, layout="constrained")
-        picture.draw(figure)
-        yield figure
+        yield
+
+
+def drawn(picture: Picture) -> Figure:
+    """The picture on a figure of its own. pyplot's state is left alone."""
+    figure = Figure(figsize=picture.size, dpi=DPI, layout="constrained")
+    picture.draw(figure)
+    return figure
 
 
 def embed(picture: Picture) -> Image:
-    with drawn(picture) as figure:
-        pixels, size = FigureCanvasAgg(figure).print_to_buffer()
+    with styled():
+        pixels, size = FigureCanvasAgg(drawn(picture)).print_to_buffer()
     file, bitmap = io.BytesIO(), Bitmap.frombuffer("RGBA", size, pixels)
     bitmap.convert("RGB").save(file, "WEBP", quality=82, method=1)
     uri = "data:image/webp;base64," + base64.b64encode(file.getvalue()).decode()

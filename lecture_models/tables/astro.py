@@ -98,9 +98,9 @@ def _chosen(tables: list[Any], sheet: Sheet) -> Any:
 
 def _frame(table: Any, lines: np.ndarray | None = None) -> pd.DataFrame:
     require_few_rows(len(table))
-    return number_rows(
-        pd.DataFrame({name: _series(table[name], name) for name in table.colnames}), lines
-    )
+    frame = pd.DataFrame({name: _series(table[name], name) for name in table.colnames})
+    frame.attrs["units"] = {name: getattr(table[name], "unit", None) for name in table.colnames}
+    return number_rows(frame, lines)
 
 
 def _series(column: Any, name: str) -> pd.Series:

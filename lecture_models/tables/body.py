@@ -14,7 +14,11 @@ from lecture_models.problem import DataError
 from lecture_models.tables.layout import Layout, Record
 
 LINES_NAMED = 20
-SUMMARIES = frozenset({"total", "totals", "grand total", "subtotal", "sum", "mean"})
+_SUMMARY = re.compile(
+    r"((grand |sub)?totals?|sum|mean|average|overall|pooled|summary|combined|gesamt|summe"
+    r"|(random|fixed|common)[- ]effects?|re model)( effect| estimate| model)?\s*(\(.*\))?:?",
+    re.IGNORECASE,
+)
 _RULE = re.compile(r"[-=+:| ]*(?:---|===)[-=+:| ]*")
 
 
@@ -58,7 +62,7 @@ def collect_body(records: Iterable[Record], layout: Layout, *, comments: bool = 
 
 def is_summary(record: Record) -> bool:
     """Whether a row is labelled as a total of the others."""
-    return next(iter(record.filled), "").lower().rstrip(":") in SUMMARIES
+    return bool(_SUMMARY.fullmatch(next(iter(record.filled), "")))
 
 
 @dataclass

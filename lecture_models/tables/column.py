@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -23,11 +24,14 @@ class Column:
         The table's own spelling of the name; for an unnamed array, the argument's name.
     values : numpy.ndarray
         One native float64 per row, in a copy of its own. NaN is an empty cell.
+    unit : astropy unit or None
+        If the column came with one.
     """
 
     name: str
     values: np.ndarray
     rows: RowNames = field(default=RowNames(), repr=False)
+    unit: Any = None
 
     def where(self, i: int) -> str:
         """Name the row at position `i`, as "row 4 (line 5)" or "row 4"."""
@@ -49,6 +53,20 @@ class Column:
         if bad.any():
             finding = f"{self.values[bad.argmax()]:.12g} {fault}"
             raise refusal(self.name, self.rows, bad, finding, remedy)
+
+    def require_no_code(self) -> None:
+        """Catalogues write −99, −1234 or 9999 for "missing". As a measurement, one ruins a fit."""
+        values = self.values[~np.isnan(self.values)]
+        for end in (values.min(), values.max()) if len(values) > 5 else ():
+            nines = set(f"{abs(end):.10g}") <= set("9.") and abs(end) > 90
+            if nines or (end < 0 and end % 1 == 0 and np.sum(values == end) > 1):
+                rest = values[values != end]
+                if len(np.unique(rest[:1000])) > 4 and np.abs(rest - end).min() > 10 * np.ptp(rest):
+                    self.require(
+                        self.values != end,
+                        "is far from every other value, and looks like a code for a missing one",
+                        "Empty those cells. If the value is real, change it very slightly.",
+                    )
 
 
 def refusal(name: str, rows: RowNames, bad: np.ndarray, finding: str, remedy: str) -> DataError:
@@ -108,10 +126,11 @@ def complete_rows(
 
 
 def _note(required: Sequence[Column], left_out: np.ndarray, total: int) -> str:
-    named = []
+    rows: dict[str, list[str]] = {}
     for i in left_out[:ROWS_NAMED]:
         empty = [column for column in required if np.isnan(column.values[i])]
-        named.append(f"{empty[0].where(i)} in {_names(empty, ', ')}")
+        rows.setdefault(_names(empty, ", "), []).append(empty[0].where(i))
+    named = [f"{', '.join(places)} in {columns}" for columns, places in rows.items()]
     if len(left_out) > ROWS_NAMED:
         named.append(f"and {len(left_out) - ROWS_NAMED:,} more")
     return f"Left out {len(left_out):,} of {total:,} rows for an empty cell: {'; '.join(named)}."

@@ -117,7 +117,7 @@ def _parse(cells: Cells, text: pd.Series) -> np.ndarray:
 
 
 def _finite(cells: Cells, values: np.ndarray) -> Column:
-    column = Column(cells.name, values, cells.rows)
+    column = Column(cells.name, values, cells.rows, cells.unit)
     column.require(np.isfinite(values), "is not finite", "Give a number, or leave the cell empty.")
     return column
 

@@ -30,6 +30,7 @@ class Cells:
     series: pd.Series
     rows: RowNames
     decimal: Decimal
+    unit: Any
 
 
 def find_cells(table: Any, spec: ColumnLike, role: str) -> Cells:
@@ -45,7 +46,9 @@ def find_cells(table: Any, spec: ColumnLike, role: str) -> Cells:
         own_name = getattr(spec, "name", None) or getattr(getattr(spec, "info", None), "name", None)
         name, data = own_name if isinstance(own_name, str) else role, spec
     decimal: Decimal = data.attrs.get("decimal", ".") if isinstance(data, pd.Series) else "."
-    return Cells(name, as_series(data, name), RowNames.of(data), decimal)
+    is_series = isinstance(data, pd.Series)
+    unit = data.attrs.get("units", {}).get(name) if is_series else getattr(data, "unit", None)
+    return Cells(name, as_series(data, name), RowNames.of(data), decimal, unit)
 
 
 def match_name(wanted: str, names: Sequence[str], kind: str, purpose: str = "") -> int:
@@ -97,6 +100,8 @@ def _keys(table: Any, spec: str, role: str) -> list[Any]:
         return list(table)
     if isinstance(table, np.ndarray) and table.dtype.names:
         return list(table.dtype.names)
+    if hasattr(table, "collect_schema") and not hasattr(table, "shape"):
+        raise DataError("The table is lazy. Give table.collect().")
     if hasattr(table, "columns"):
         return list(table.columns)
     raise DataError(

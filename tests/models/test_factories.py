@@ -91,3 +91,21 @@ def test_a_skewed_population_with_limits_gets_a_mixture():
         return len(line(500, x_err=0.3, population="skewed", **options).likelihood.shape.mean)
 
     assert components() == 1 < components(censored=0.3)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        *PROBLEMS.values(),
+        lambda: lm.BetaBernoulli(y=np.arange(5000) % 3 == 0),
+        lambda: lm.DetectionLimit(y=np.arange(5000)),
+        lambda: line(5000),
+        lambda: line(5000, censored=0.3),
+    ],
+)
+def test_the_model_for_the_steps_has_the_factorys_density(make):
+    models = make().build(), make().build_for_steps()
+    full, quick = (model.compile_logp(mode="FAST_COMPILE") for model in models)
+    rng, start = np.random.default_rng(1), models[0].initial_point()
+    points = [{name: rng.uniform(-1, 1, z.shape) for name, z in start.items()} for _ in range(4)]
+    assert np.ptp([full(point) - quick(point) for point in points]) < 1e-3

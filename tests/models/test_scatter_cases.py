@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from astropy import units
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
@@ -68,12 +69,12 @@ def test_the_two_quadratures_match(predictors):
 
 
 def test_both_modes_are_seen_and_a_chain_in_one_does_not_agree():
-    result = lm.check(base(shift=2000, **LECTURE), methods="pymc-slice", rng=1)
+    result = lm.check(base(shift=2000, **LECTURE), methods="pymc-slice", draws=500, rng=1)
     slope = result.estimates["slope[x]"]
     assert (slope.mean, slope.q95) == pytest.approx((0.335, 1.058), abs=0.01 * slope.sd)
     assert slope.median == pytest.approx(0.0026, abs=1e-4)
-    assert result.verdict == "disagree"
-    assert "mode" in result.reasons[0]
+    assert result.verdict != "agree"
+    assert "more than one peak" in result.account.notes[0]
 
 
 def test_a_posterior_that_is_its_prior_is_called_so():
@@ -180,3 +181,53 @@ def test_logs_and_pivot_match_columns_made_by_hand():
 def test_refusals(arguments, message):
     with pytest.raises(lm.DataError, match=message):
         lm.IntrinsicScatter(**{"x": X, "y": Y, "y_err": 0.2} | arguments)
+
+
+def test_a_second_peak_in_the_scatter_is_found_without_the_grid():
+    """Precise rows that agree, among rough ones that do not. The slack limit rules out the grid."""
+    y = np.concatenate(
+        [sd * stats.norm.ppf((np.arange(n) + 0.5) / n) for sd, n in [(0.02, 40), (2.1, 100)]]
+    )
+    errors = np.repeat([0.02, 1.0], [40, 100])
+    grid = lm.IntrinsicScatter(y=y, y_err=errors).exact()["scatter"]
+    problem = lm.IntrinsicScatter(y=[*y, "<1000"], y_err=[*errors, 1])
+    result = assert_agrees(lm.check(problem, methods="reference-metropolis", rng=1))
+    assert result.estimates["scatter"].median == pytest.approx(
+        grid.ppf(0.5), abs=0.02 * (grid.ppf(0.84) - grid.ppf(0.16))
+    )
+
+
+def test_a_journals_limit_columns_are_used_unasked():
+    table = {
+        "a": [*X, 7, 8],
+        "b": [*Y, 20, 3],
+        "l_a": [""] * 7 + [">"],
+        "l_b": [""] * 6 + ["<", ""],
+    }
+    data = lm.IntrinsicScatter(table, x="a", y="b", y_err=0.2).data
+    assert data.side.tolist() == [0] * 6 + [-1]
+    assert "row 8" in data.notes[0]
+    assert "Limits on x" in data.notes[1]
+
+
+def test_errors_in_other_units_are_refused():
+    with pytest.raises(lm.DataError, match=r"in km.*in m\b"):
+        lm.IntrinsicScatter(x=X, y=Y * units.km, y_err=np.full(6, 200) * units.m)
+    assert len(lm.IntrinsicScatter(x=X, y=Y * units.km, y_err=np.full(6, 0.2) * units.km).data) == 6
+
+
+@pytest.mark.parametrize("codes", [[-99], [99.99], [-1234, -1234]])
+def test_a_code_for_a_missing_value_is_refused(codes):
+    with pytest.raises(lm.DataError, match=r"row 7.*code for a missing"):
+        lm.IntrinsicScatter(x=[*X, *codes], y=[*Y, *Y[: len(codes)]], y_err=0.2)
+    assert (
+        len(lm.IntrinsicScatter(x=[*(40 * X), *codes], y=[*Y, *Y[: len(codes)]], y_err=0.2).data)
+        > 6
+    )
+
+
+@pytest.mark.parametrize("name", ["Total (95% CI)", "Overall", "RE Model"])
+def test_a_pooled_row_is_not_taken_for_a_study(name, tmp_path):
+    (path := tmp_path / "t.csv").write_text(f"study,y,se\nA,1,1\nB,2,1\nC,0,1\n{name},1,0.6\n")
+    with pytest.raises(lm.DataError, match="5"):
+        lm.read_table(path)

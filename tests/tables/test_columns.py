@@ -137,7 +137,7 @@ def test_complete_rows():
     x, y = numbers(None, [1] + [None] * 25, "x"), numbers(None, [1] * 26, "y")
     keep, (note,) = complete_rows([y, x])
     assert keep.tolist() == [True] + [False] * 25
-    assert note.startswith("Left out 25 of 26 rows for an empty cell: row 2 in 'x'; row 3")
+    assert note.startswith("Left out 25 of 26 rows for an empty cell: row 2, row 3")
     assert note.endswith("row 21 in 'x'; and 5 more.")
     assert complete_rows([y], [x])[1] == ()
 

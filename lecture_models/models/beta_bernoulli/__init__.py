@@ -170,4 +170,5 @@ class BetaBernoulli:
         mu = rng.beta(self.a, self.b)
         wins = rng.binomial(self.data.trials.astype(int), mu).astype(float)
         data = Outcomes("simulated", wins, self.data.trials)
-        return {"mu": np.asarray(mu)}, altered(self, data=data)
+        columns = {"successes": wins, "trials": data.trials} if self.y is None else {"y": wins}
+        return {"mu": np.asarray(mu)}, altered(self, table=None, data=data, **columns)

@@ -65,6 +65,7 @@ class DetectionLimit:
     def __post_init__(self) -> None:
         require_positive(a=self.a, b=self.b)
         y = tables.numbers(self.table, self.y, "y")
+        y.require_no_code()
         y.require(y.values >= 0, "is negative", "Readings lie between 0 and the limit.")
         kept, notes = tables.complete_rows([y])
         largest = y.values[kept].max()
@@ -133,4 +134,6 @@ class DetectionLimit:
         a, b = self.prior
         theta = rng.gamma(a, 1 / b)
         data = Readings("simulated", rng.uniform(0, theta, len(self.data.y)))
-        return {"theta": np.asarray(theta)}, altered(self, data=data)
+        return {"theta": np.asarray(theta)}, altered(
+            self, table=None, y=data.y, a=a, b=b, data=data
+        )

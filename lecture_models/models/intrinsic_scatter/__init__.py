@@ -180,7 +180,8 @@ class IntrinsicScatter:
         return np.array([row_terms.sum() for row_terms in terms])
 
     def simulate(self, rng: np.random.Generator) -> tuple[Point, IntrinsicScatter]:
-        from lecture_models.models.intrinsic_scatter.simulation import simulate
+        from lecture_models.models.intrinsic_scatter.simulation import as_arguments, simulate
 
         truth, likelihood = simulate(self.posterior, rng)
-        return truth, altered(self, likelihood=likelihood, _posterior=None)
+        columns = as_arguments(likelihood) | {"a0": self.priors.a0, "b0": self.priors.b0}
+        return truth, altered(self, **columns, likelihood=likelihood, _posterior=None)

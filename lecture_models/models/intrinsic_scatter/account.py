@@ -20,7 +20,6 @@ from lecture_models.models.intrinsic_scatter.modes import climb
 from lecture_models.models.intrinsic_scatter.posterior import Posterior
 from lecture_models.models.intrinsic_scatter.priors import (
     WIDTH,
-    X_SD_SHAPE,
     flat,
     make_priors,
     other_priors,
@@ -41,13 +40,15 @@ def account(problem: IntrinsicScatter, fit: Fit) -> Account:
     posterior, likelihood, data = problem.posterior, problem.likelihood, problem.data
     is_limit = not scatter_is_detected(posterior)
     notable = notable_rows(posterior, fit.draws)
-    against = f"against {', '.join(data.x_titles)}" if data.x_names else "pooled across rows"
+    against = (
+        f"against {', '.join(data.x_titles)}" if data.x_names else "pooled, with random effects"
+    )
     priors = posterior.priors
     return Account(
         title=f"{data.y_title} {against}",
         rows=len(data),
         data_hash=fingerprint(data.x, data.y, data.x_var, data.y_var, data.xy_cov, data.side),
-        notes=[*data.notes, *_notes(likelihood, notable, is_limit)],
+        notes=[*data.notes, *_notes(posterior, notable, is_limit)],
         equations=list(_equations(likelihood)),
         priors=dict(_priors(posterior)),
         other_priors={
@@ -56,6 +57,7 @@ def account(problem: IntrinsicScatter, fit: Fit) -> Account:
         },
         exact_method=exact.method(posterior),
         meanings=_meanings(likelihood),
+        nuisance=[name for name in fit.estimates if name.startswith("x_")],
         upper_limits=["scatter"] * is_limit,
         facts=[] if data.x_names else list(_heterogeneity(problem, fit, is_limit)),
         pictures=pictures(posterior, fit.draws),
@@ -99,7 +101,7 @@ def _meanings(likelihood: Likelihood) -> dict[str, str]:
         "intercept": f"at {_at(likelihood, likelihood.pivot)}"
         if data.x_names
         else "the overall mean",
-        "scatter": "intrinsic sd" if data.x_names else "τ, the sd between rows",
+        "scatter": "intrinsic sd" if data.x_names else "τ, the sd of the true values",
     }
     for j, (name, title) in enumerate(zip(data.x_names, data.x_titles, strict=True)):
         meanings[label("slope", name)] = f"per unit of {title}"
@@ -108,13 +110,20 @@ def _meanings(likelihood: Likelihood) -> dict[str, str]:
     return meanings
 
 
-def _notes(likelihood: Likelihood, notable: pd.DataFrame, is_limit: bool) -> Iterator[str]:
-    data = likelihood.data
+def _notes(posterior: Posterior, notable: pd.DataFrame, is_limit: bool) -> Iterator[str]:
+    likelihood, data = posterior.likelihood, posterior.likelihood.data
+    if len(posterior.main_modes) > 1:
+        yield (
+            "The posterior has more than one peak. One interval hides that, and samplers may fail "
+            "to cross between them: see the histograms."
+        )
     if is_limit:
         yield "The data cannot tell the scatter from zero, so it is given as a 95% upper limit."
     if data.log_x and likelihood.pivot.any():
         where = _at(likelihood, likelihood.pivot)
         yield f"The pivot was read in the table's units: the intercept is at {where}."
+        if (np.abs(likelihood.pivot - likelihood.centre) > 4 * likelihood.spread).any():
+            yield "That is far outside the data. If you gave a log, give 10 to that power."
     for column, heading in ("outlying", "Outlying"), ("sways", "Sways the fit"):
         if names := list(notable.index[notable[column]]):
             more = ", and more" if len(names) > 5 else ""
@@ -150,7 +159,7 @@ def _priors(posterior: Posterior) -> Iterator[tuple[str, str]]:
     if likelihood.data.noisy:
         for name, centre, spread in zip(names, likelihood.centre, likelihood.spread, strict=True):
             yield label("x_mean", name), f"Normal({centre:.4g}, sd {WIDTH * spread:.3g})"
-            yield label("x_sd", name), f"Gamma({X_SD_SHAPE:g}, rate {1 / spread:.3g})"
+            yield label("x_sd", name), f"Gamma({priors.x_sd_shape:.2g}, rate {1 / spread:.3g})"
 
 
 def _heterogeneity(problem: IntrinsicScatter, fit: Fit, is_limit: bool) -> Iterator[Fact]:

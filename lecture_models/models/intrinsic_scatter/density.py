@@ -11,7 +11,7 @@ import numpy as np
 from lecture_models.models.intrinsic_scatter.groups import Groups
 from lecture_models.models.intrinsic_scatter.likelihood import Rows
 from lecture_models.models.intrinsic_scatter.population import Shape
-from lecture_models.models.intrinsic_scatter.priors import WIDTH, X_SD_SHAPE, Priors
+from lecture_models.models.intrinsic_scatter.priors import WIDTH, Priors
 from lecture_models.samplers.compiled.jit import inlined, jit
 
 
@@ -24,7 +24,9 @@ def log_prior(theta: np.ndarray, priors: Priors) -> float:
         total -= np.log(1 + ((theta[j] - priors.location[j]) / priors.scale[j]) ** 2)
     for j in range(len(theta) - m - 1):
         value, is_log_sd = theta[m + 1 + j], m - 1 <= j < 2 * (m - 1)
-        total += X_SD_SHAPE * value - np.exp(value) if is_log_sd else -((value / WIDTH) ** 2) / 2
+        total += (
+            priors.x_sd_shape * value - np.exp(value) if is_log_sd else -((value / WIDTH) ** 2) / 2
+        )
     return total
 
 

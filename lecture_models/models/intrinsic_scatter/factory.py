@@ -17,7 +17,7 @@ from lecture_models.models.intrinsic_scatter.measurements import LOWER_LIMIT, UP
 from lecture_models.models.intrinsic_scatter.modes import marginal_shape
 from lecture_models.models.intrinsic_scatter.observation import observe
 from lecture_models.models.intrinsic_scatter.posterior import Posterior
-from lecture_models.models.intrinsic_scatter.priors import WIDTH, X_SD_SHAPE
+from lecture_models.models.intrinsic_scatter.priors import WIDTH
 
 
 def build(posterior: Posterior, *, for_steps: bool = False) -> pm.Model:
@@ -62,7 +62,7 @@ def _by_row(name: str, value: np.ndarray) -> Any:
 
 
 class _Belief(NamedTuple):
-    """A normal belief about each row's true x − origin and, last, the error in its y."""
+    """A normal belief about each row's true x and, last, the error in its y."""
 
     log_weight: Any
     mean: list[Any]
@@ -73,23 +73,24 @@ def _observe_rows(
     posterior: Posterior, likelihood: Likelihood, coefficients: Any, variance: Any, population: Any
 ) -> None:
     data = likelihood.data
-    x = [
-        _by_row(f"x{j}_data", column)
-        for j, column in enumerate(data.x.T - posterior.priors.origin[:, None])
-    ]
+    x = [_by_row(f"x{j}_data", column) for j, column in enumerate(data.x.T)]
     y, y_var = _by_row("y_data", data.y), _by_row("y_var", data.y_var)
     weight = _by_row("weight", data.weight) if (data.weight != 1).any() else None
     height, slopes = coefficients[0], [coefficients[j + 1] for j in range(len(x))]
+    origin = _fixed("x_origin", posterior.priors.origin) if x else ()
+
+    def line(at: list[Any]) -> Any:
+        return height + sum(slope * (at[j] - origin[j]) for j, slope in enumerate(slopes))
 
     if data.noisy:
         log_weights, means, variances = [], [], []
         for belief in _observe_x(population(y_var), likelihood, x, weight):
             terms = [*slopes, 1.0]
             log_weights.append(belief.log_weight)
-            means.append(height + _dot(terms, belief.mean))
+            means.append(line(belief.mean) + belief.mean[-1])
             variances.append(variance + _dot(terms, [_dot(terms, row) for row in belief.cov]))
     else:
-        log_weights, means, variances = [0.0], [height + _dot(slopes, x)], [y_var + variance]
+        log_weights, means, variances = [0.0], [line(x)], [y_var + variance]
 
     bounds = {
         name: _by_row(f"y_{name}", np.where(data.side == side, data.y, side * np.inf))
@@ -147,8 +148,14 @@ def _population(posterior: Posterior, whiten: Any, y_var: Any) -> list[_Belief]:
         sigma=WIDTH * spread,
     )
     x_mean = pm.Normal("x_mean", **prior, **each)
-    prior = whiten(np.log(spread) + log_sd.centre, log_sd.factor, "log", beta=1 / spread)
-    x_sd = pm.Gamma("x_sd", alpha=X_SD_SHAPE, **prior, **each)
+    prior = whiten(
+        np.log(spread) + log_sd.centre,
+        log_sd.factor,
+        "log",
+        alpha=posterior.priors.x_sd_shape,
+        beta=1 / spread,
+    )
+    x_sd = pm.Gamma("x_sd", **prior, **each)
     lower = [[x_sd[a] if a == b else 0.0 for b in range(q)] for a in range(q)]
     if q > 1:
         x_tilt = pm.Normal("x_tilt", **whiten(*tilt, sigma=WIDTH), shape=len(tilt.centre))
@@ -156,7 +163,6 @@ def _population(posterior: Posterior, whiten: Any, y_var: Any) -> list[_Belief]:
         for i, (a, b) in enumerate(zip(*np.tril_indices(q, -1), strict=True)):
             lower[a][b] = x_spread[a] * x_tilt[i]
 
-    offset = x_mean - _fixed("x_origin", posterior.priors.origin)
     log_weights, means, factors = (
         _fixed(f"shape_{k}", v) for k, v in likelihood.shape._asdict().items()
     )
@@ -166,7 +172,7 @@ def _population(posterior: Posterior, whiten: Any, y_var: Any) -> list[_Belief]:
             [_dot(row, [factors[k, c, b] for c in range(q)]) for b in range(q)] for row in lower
         ]
         cov = [[*(_dot(u, v) for v in root), 0.0] for u in root] + [[*[0.0] * q, y_var]]
-        centres = [offset[a] + _dot(lower[a], [means[k, b] for b in range(q)]) for a in range(q)]
+        centres = [x_mean[a] + _dot(lower[a], [means[k, b] for b in range(q)]) for a in range(q)]
         beliefs.append(_Belief(log_weights[k], [*centres, 0.0], cov))
     return beliefs
 

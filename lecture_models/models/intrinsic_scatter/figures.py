@@ -9,6 +9,7 @@ import numpy as np
 import xarray as xr
 
 from lecture_models.account import Picture
+from lecture_models.digits import interval, rounded
 from lecture_models.draws import spread_points
 from lecture_models.models.intrinsic_scatter.likelihood import Likelihood
 from lecture_models.models.intrinsic_scatter.measurements import (
@@ -37,7 +38,7 @@ def pictures(posterior: Posterior, draws: xr.DataTree) -> list[Picture]:
     if not data.x_names:
         caption = (
             "Each row's value and its shrunken estimate, with 95% intervals; below them, the "
-            f"overall mean and the range of a new row's true value.{aside}"
+            f"overall mean and the range in which a new one's true value would lie.{aside}"
         )
         size = 6.4, 1.6 + 0.22 * len(shown)
         return [Picture("forest", caption, partial(_forest, posterior, draws, shown), size)]
@@ -154,7 +155,19 @@ def _forest(posterior: Posterior, draws: xr.DataTree, data: Measurements, figure
     axes.fill([low, middle, high, middle], [at, at - 0.4, at, at + 0.4], color=ANSWER)
     axes.hlines(at + 1, new["q2_5"], new["q97_5"], color=ANSWER, alpha=0.35, linewidth=6)
     axes.axvline(middle, color=MUTED, linewidth=0.7, linestyle=":")
-    names = [*(shortened(name, 28) for name in data.names()), "overall mean", "a new row"]
+    names = [*(shortened(name, 28) for name in data.names()), "overall mean", "prediction interval"]
     axes.set_yticks([*rows, at, at + 1], names, color=INK)
     axes.set(xlabel=shortened(data.y_title, 60), ylim=(at + 1.8, -0.8))
+    if axes.get_xlim()[0] < 0 < axes.get_xlim()[1]:
+        axes.axvline(0, color=MUTED, linewidth=0.8, zorder=0)
+    reach, spread = 1.96 * np.sqrt(data.y_var), (high - low) / 2
+    numbers = [
+        f"{rounded(y, spread)} [{interval(y - r, y + r, spread)}]"
+        if side == 0
+        else f"{'<>'[side > 0]} {rounded(y, spread)}"
+        for y, r, side in zip(data.y, reach, data.side.tolist(), strict=True)
+    ]
+    numbers.append(f"{rounded(middle, spread)} [{interval(low, high, spread)}]")
+    numbers.append(f"[{interval(new['q2_5'][0], new['q97_5'][0], spread)}]")
+    axes.secondary_yaxis("right").set_yticks([*rows, at, at + 1], numbers, color=INK)
     figure.legend(loc="outside upper right", ncols=2)

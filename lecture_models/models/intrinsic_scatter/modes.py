@@ -87,32 +87,53 @@ def marginal_shape(shape: Ellipsoid, part: slice) -> Ellipsoid:
     return Ellipsoid(shape.centre[part], _triangular(shape.factor[part]))
 
 
+def _likely_variances(likelihood: Likelihood, priors: Priors) -> list[float]:
+    """Each peak in scatter², with x as exact. Precise rows that agree among rough ones give two."""
+    groups = likelihood.groups
+    rows, squares = groups.rows.sum(), groups.moments[:, -1, -1].sum()
+    least = priors.b0 / (max(priors.a0, 0) + rows)
+    most = 3 * max(squares / rows, priors.b0 / max(priors.a0, 1), likelihood.residual_variance)
+    t = np.linspace(np.log(least), np.log(most), 60)
+    fits = weighted_fits(groups, np.exp(t))
+    height = -(fits.misfit + fits.log_det) / 2 - priors.a0 * t - priors.b0 * np.exp(-t)
+    walled = np.r_[-np.inf, height, -np.inf]
+    peaks = list(np.exp(t[(height > walled[:-2]) & (height >= walled[2:])]))
+    if likelihood.is_gaussian:
+        return peaks
+    return [*peaks, priors.b0 / (max(priors.a0, 0) + 1), squares / rows + least]  # and the extremes
+
+
 def _starts(likelihood: Likelihood, priors: Priors) -> Iterator[Ellipsoid]:
-    """The least-squares fit; and if it is far out in a Cauchy, fits held at that prior's peak."""
-    groups, m = likelihood.groups, len(priors.scale)
+    """Least-squares fits; and if they are far out in a Cauchy, fits held at that prior's peak."""
+    groups, m, q = likelihood.groups, len(priors.scale), likelihood.data.x_var.shape[1]
     rows = groups.rows.sum()
 
     def fit(variance: float, held: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+        """The coefficients in prior units, a factor of their covariance, and χ² a row."""
         [root], [target], [misfit], _ = weighted_fits(groups, np.array([variance]))
         design = root @ priors.to_line * priors.scale
         target = target + root @ (groups.baseline - priors.to_line @ priors.location)
-        q, r = np.linalg.qr(np.vstack([design, np.eye(m)[held]]))
-        factor = np.linalg.inv(r)
-        u = factor @ q[:m].T @ target
+        orthogonal, triangular = np.linalg.qr(np.vstack([design, np.eye(m)[held]]))
+        factor = np.linalg.inv(triangular)
+        u = factor @ orthogonal[:m].T @ target
         return u, factor, (misfit + np.sum((design @ u - target) ** 2)) / rows
 
-    far = np.flatnonzero(np.abs(fit(likelihood.residual_variance, np.arange(0))[0]) > 3)
-    for held in [far[:0], *far[:, np.newaxis], *[np.arange(m)] * bool(len(far))]:
-        variance = likelihood.residual_variance
-        for _ in range(4 if len(held) else 0):
-            variance *= max(fit(variance, held)[2], 1.0)
-        variance = (rows * variance / 2 + priors.b0) / (rows / 2 + max(priors.a0, 0))
-        u, block, _ = fit(variance, held)
-        q = likelihood.data.x_var.shape[1]
-        centre = np.r_[
-            priors.location + priors.scale * u, np.log(variance), np.zeros(q * (q + 3) // 2)
-        ]
-        factor = np.eye(len(centre)) / np.sqrt(rows)
+    def start(variance: float, u: np.ndarray, block: np.ndarray) -> Ellipsoid:
+        centre, factor = np.zeros(m + 1 + q * (q + 3) // 2), np.eye(m + 1 + q * (q + 3) // 2)
+        centre[:m], centre[m] = priors.location + priors.scale * u, np.log(variance)
+        factor /= np.sqrt(rows)
         factor[:m, :m] = priors.scale[:, np.newaxis] * block
         factor[m, m] = 1 / np.sqrt(rows / 2 + max(priors.a0, 0))
-        yield Ellipsoid(centre, factor)
+        return Ellipsoid(centre, factor)
+
+    far = np.zeros(m, bool)
+    variances = _likely_variances(likelihood, priors)
+    for variance in variances:
+        u, block, _ = fit(variance, np.zeros(m, bool))
+        far |= np.abs(u) > 3
+        yield start(variance, u, block)
+    for held in [*np.eye(m, dtype=bool)[far], np.ones(m, bool)] if far.any() else []:
+        variance = variances[0]
+        for _ in range(6):
+            variance *= max(fit(variance, held)[2], 1.0)
+        yield start(variance, *fit(variance, held)[:2])

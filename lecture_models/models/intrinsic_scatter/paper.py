@@ -1,7 +1,5 @@
 """The fit as LaTeX, and a paragraph on the method, ready to paste."""
 
-import re
-
 from lecture_models import digits
 from lecture_models.account import Fit
 from lecture_models.draws import label
@@ -17,9 +15,12 @@ _SPECIALS = {character: f"\\{character}" for character in "&%$#_{}"} | {
 }
 
 
+def _escaped(text: str) -> str:
+    return " ".join(text.split()).translate(str.maketrans(_SPECIALS))
+
+
 def _name(text: str) -> str:
-    escaped = " ".join(text.split()).translate(str.maketrans(_SPECIALS))
-    return rf"\textrm{{{escaped}}}"
+    return rf"\textrm{{{_escaped(text)}}}"
 
 
 def _number(value: float, significant: int = 3) -> str:
@@ -70,9 +71,16 @@ def methods_text(likelihood: Likelihood, kind: str, a0: float, b0: float, fit: F
         f"The coefficients had Cauchy priors {cauchy}, and the intrinsic variance an inverse-gamma "
         f"prior of shape ${_number(a0)}$ and scale ${_number(b0)}$.",
         "We give posterior medians and central 68 per cent intervals, computed with "
-        r"\texttt{lecture\_models} and PyMC.",
-        fit.evidence,
+        r"\texttt{lecture\_models}.",
     ]
-    if fit.verdict != "agree":
+    if fit.verdict == "agree":
+        stock = [m.removeprefix("pymc-") for m in fit.methods if m.startswith("pymc-")]
+        samplers = [f"PyMC ({', '.join(stock)})"] * bool(stock)
+        samplers += ["hand-written code"] * (len(stock) < len(fit.methods))
+        against = "quadrature" if fit.exact else "each other"
+        sentences.append(
+            f"Draws from {' and '.join(samplers)} agreed with {against} within Monte Carlo error."
+        )
+    else:
         sentences.append(f"THE CHECK WAS NOT PASSED: its verdict was `{fit.verdict}'.")
-    return re.sub(r"\bsd\b", "standard deviations", " ".join(sentences))
+    return " ".join(sentences)

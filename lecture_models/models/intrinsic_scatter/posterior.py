@@ -43,6 +43,11 @@ class Posterior:
             at_many_points(*self._target(self.likelihood)), self.likelihood, self.priors
         )
 
+    @property
+    def main_modes(self) -> list[Mode]:
+        """Those with at least about 1% of the mass of the heaviest."""
+        return [mode for mode in self.modes if mode.log_mass > self.modes[0].log_mass - 5]
+
     @cached_property
     def working(self) -> Likelihood:
         """The rows that are sampled with: all, or a weighted subset."""

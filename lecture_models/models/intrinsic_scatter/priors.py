@@ -9,12 +9,6 @@ from lecture_models.problem import DataError, require_positive
 
 WIDTH = 2.5
 """The scale of the default priors, in sd of the data."""
-X_SD_SHAPE = 5.0
-"""The sd of the true x is Gamma(5, rate 1 / the sd of the measured x).
-
-Correcting a slope for x errors divides by that sd, and so overshoots in small samples. A prior
-that rises through the measured sd takes that bias out, much as Fuller's (1987) correction does.
-"""
 DEFAULT_A0 = 0.1
 DEFAULT_B0 = 0.01
 """As a share of the residual variance."""
@@ -30,6 +24,7 @@ class Priors(NamedTuple):
     scale: np.ndarray
     a0: float
     b0: float
+    x_sd_shape: float
     origin: np.ndarray
     to_line: np.ndarray
 
@@ -56,7 +51,20 @@ def make_priors(
     a0, b0 = float(a0 or DEFAULT_A0), float(b0 or DEFAULT_B0 * residual_variance)
     if not (a0 < 1e10 and 1e-150 < b0 < 1e150):
         raise DataError(f"a0 = {a0:g} and b0 = {b0:g} are too extreme to compute with.")
-    return Priors(location, scale, a0, b0, np.array(origin), to_line)
+    return Priors(location, scale, a0, b0, _x_sd_shape(likelihood), np.array(origin), to_line)
+
+
+def _x_sd_shape(likelihood: Likelihood) -> float:
+    """The sd of the true x is Gamma(this shape, rate 1 / the sd of the measured x).
+
+    Correcting a slope for x errors divides by that sd, and so overshoots in small samples. A prior
+    that rises through the measured sd takes the bias out, much as Fuller's (1987) correction does.
+    It flattens as the errors take over the measured spread, since it would then be all there is.
+    """
+    if not likelihood.data.noisy:
+        return 1.0
+    noise = np.max(likelihood.data.x_var.mean(axis=0) / likelihood.spread**2)
+    return float(np.clip(7.5 * (1 - noise) - 1, 1, 5))
 
 
 def flat(priors: Priors) -> Priors:
@@ -75,4 +83,7 @@ def other_priors(likelihood: Likelihood, priors: Priors) -> dict[str, Priors]:
     if (*priors.scale, priors.a0, priors.b0) != (*default.scale, default.a0, default.b0):
         del others["b0 ten times as large"]
         others = {"the default priors": default} | others
+    if likelihood.data.noisy:
+        shape = 1.0 if priors.x_sd_shape > 2 else 3.0
+        others[f"a Gamma of shape {shape:g} on x_sd"] = priors._replace(x_sd_shape=shape)
     return others

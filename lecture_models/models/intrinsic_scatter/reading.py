@@ -33,7 +33,7 @@ def read_measurements(given: IntrinsicScatter) -> Measurements:
     table = given.table
     y, typed_side = tables.bounded_numbers(table, given.y, "y")
     rows = len(y.values)
-    x = _predictors(table, given.x)
+    x, x_notes = _without_limits(table, _predictors(table, given.x))
     tables.complete_rows([y], x)
     y_errors, y_sds = _errors(table, "y", given.y_err, given.y_var, [y])
     if not y_errors:
@@ -43,13 +43,13 @@ def read_measurements(given: IntrinsicScatter) -> Measurements:
     correlation = _correlation(given, len(x_errors), rows)
 
     # A limit needs no error of its own, and so no correlation.
-    needed = [_filled(c, side != 0) for c in (*y_errors, *correlation)]
+    needed = [_filled(c, side != 0, 0.0) for c in (*y_errors, *correlation)]
     kept, notes = tables.complete_rows([y, *x, *x_errors, *needed])
     y_values, y_sd = _on_scale([y], y_sds, kept, given.log_y)
     x_values, x_sd = _on_scale(x, x_sds, kept, given.log_x)
     side, y_sd = side[kept], y_sd[:, 0]
     _require_enough(side, len(x))
-    notes += _count_limits(side, np.isnan(y_sd))
+    notes += x_notes + _count_limits(side, np.isnan(y_sd))
     y_sd[np.isnan(y_sd)] = np.median(y_sd[side == 0]) if side.any() else 0.0
     rho = np.nan_to_num(correlation[0].values[kept]) if correlation else None
 
@@ -113,21 +113,20 @@ def _row_name(y: Column, labels: np.ndarray | None, position: int) -> str:
     return (labels is not None and str(labels[position])) or y.where(position)
 
 
-def _several(spec: Any, *, constants: int = 0) -> list[Any]:
+def _several(spec: Any, *, named: bool, constants: int = 0) -> list[Any]:
     """Tell one column from several. A list of just `constants` numbers is one for each."""
     if spec is None:
         return []
     if isinstance(spec, list | tuple):
-        nested = any(isinstance(item, str) or np.ndim(item) for item in spec[:MAX_PREDICTORS])
-        is_names = nested or not spec or len(spec) == constants
-        return list(spec) if is_names else [spec]
+        of_columns = any(np.ndim(item) or (named and isinstance(item, str)) for item in spec[:30])
+        return list(spec) if of_columns or len(spec) in (0, constants) else [spec]
     if hasattr(spec, "columns"):
         return [spec[name] for name in spec.columns]
     return list(np.asanyarray(spec).T) if np.ndim(spec) == 2 else [spec]
 
 
 def _predictors(table: Any, spec: Any) -> list[Column]:
-    specs = _several(spec)
+    specs = _several(spec, named=table is not None)
     if len(specs) > MAX_PREDICTORS:
         raise DataError(f"{len(specs)} predictors are past the limit of {MAX_PREDICTORS}.")
     roles = ["x"] if len(specs) == 1 else [f"x{i + 1}" for i in range(len(specs))]
@@ -138,6 +137,30 @@ def _predictors(table: Any, spec: Any) -> list[Column]:
     return x
 
 
+def _journal_limits(table: Any, column: Column) -> np.ndarray:
+    """The sides that a journal's table gives, as < or >, in a column named l_ and the name."""
+    try:
+        marks = tables.labels(table, f"l_{column.name}", "limits")
+    except DataError:
+        marks = np.empty(0)
+    if len(marks) != len(column.values):
+        return np.zeros(len(column.values), np.int8)
+    return np.isin(marks, [">", ">="]).astype(np.int8) - np.isin(marks, ["<", "<="])
+
+
+def _without_limits(table: Any, x: list[Column]) -> tuple[list[Column], tuple[str, ...]]:
+    """A limit on x is no value of x, so its cell counts as empty."""
+    limits = [_journal_limits(table, column) != 0 for column in x]
+    pairs = list(zip(x, limits, strict=True))
+    notes = (
+        f"Column 'l_{c.name}' marks {where.sum():,} values of '{c.name}' as limits. Limits on x "
+        "cannot be fitted, so those cells count as empty."
+        for c, where in pairs
+        if where.any()
+    )
+    return [_filled(c, where, np.nan) for c, where in pairs], tuple(notes)
+
+
 def _errors(
     table: Any, axis: str, errors: Any, variances: Any, of: list[Column]
 ) -> tuple[list[Column], list[np.ndarray]]:
@@ -145,15 +168,20 @@ def _errors(
     if errors is not None and variances is not None:
         raise DataError(f"Give {axis}_err or {axis}_var, not both.")
     role, spec = (f"{axis}_err", errors) if variances is None else (f"{axis}_var", variances)
-    specs = _several(spec, constants=len(of))
+    specs = _several(spec, named=table is not None, constants=len(of))
     if specs and len(specs) != len(of):
         raise DataError(
             f"There are {len(specs)} of {role} for {len(of)} of {axis}. Give one for each, in the "
             "same order, with 0 for one that is exact."
         )
     columns = [numbers_or_constant(table, item, role, len(of[0].values)) for item in specs]
-    for c in columns:
-        tables.complete_rows(of[:1], [c])
+    for c, value in zip(columns, of, strict=False):
+        tables.complete_rows([value], [c])
+        if variances is None and c.unit and value.unit and c.unit != value.unit:
+            raise DataError(
+                f"Column '{value.name}' is in {value.unit}, but its error '{c.name}' is in "
+                f"{c.unit}. Convert one of them."
+            )
         c.require(
             c.values >= 0, "is negative", "Correct it, or empty the cell to leave the row out."
         )
@@ -162,7 +190,7 @@ def _errors(
 
 
 def _sides(given: IntrinsicScatter, y: Column, typed: np.ndarray) -> np.ndarray:
-    claims = [typed]
+    claims = [typed, _journal_limits(given.table, y)]
     for role, sign, side in ("upper_limit", "<", UPPER_LIMIT), ("lower_limit", ">", LOWER_LIMIT):
         if (spec := getattr(given, role)) is not None:
             flags = tables.limit_flags(given.table, spec, role, sign)  # type: ignore[arg-type]
@@ -183,10 +211,10 @@ def _correlation(given: IntrinsicScatter, noisy_predictors: int, rows: int) -> l
     return [rho]
 
 
-def _filled(column: Column, where: np.ndarray) -> Column:
+def _filled(column: Column, where: np.ndarray, value: float) -> Column:
     if len(column.values) != len(where) or not where.any():
         return column
-    return replace(column, values=np.where(where, 0.0, column.values))
+    return replace(column, values=np.where(where, value, column.values))
 
 
 def _on_scale(
@@ -194,6 +222,7 @@ def _on_scale(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Kept values and errors as (row, column) arrays, after the logarithm if one is asked for."""
     for c in columns:
+        c.require_no_code()
         if log:
             c.require(
                 ~kept | (c.values > 0), "has no logarithm", "Correct it, or fit without logs."

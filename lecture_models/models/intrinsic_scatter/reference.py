@@ -30,7 +30,7 @@ def samplers(posterior: Posterior) -> dict[str, Sampler]:
 
 def _starts(posterior: Posterior, chains: int, rng: np.random.Generator) -> np.ndarray:
     """Chains start in every mode that matters, so that R-hat shows it if they cannot cross."""
-    modes = [mode for mode in posterior.modes if mode.log_mass > posterior.modes[0].log_mass - 5]
+    modes = posterior.main_modes
     return np.vstack([modes[c % len(modes)].shape.scatter(1, rng) for c in range(chains)])
 
 

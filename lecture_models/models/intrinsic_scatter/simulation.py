@@ -1,13 +1,15 @@
 """Simulate a table from the priors, with the real table's design."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from lecture_models.models.intrinsic_scatter.density import population
 from lecture_models.models.intrinsic_scatter.likelihood import Likelihood
+from lecture_models.models.intrinsic_scatter.measurements import LOWER_LIMIT, UPPER_LIMIT
 from lecture_models.models.intrinsic_scatter.posterior import Posterior
-from lecture_models.models.intrinsic_scatter.priors import WIDTH, X_SD_SHAPE
+from lecture_models.models.intrinsic_scatter.priors import WIDTH
 from lecture_models.problem import Point
 
 
@@ -19,7 +21,7 @@ def simulate(posterior: Posterior, rng: np.random.Generator) -> tuple[Point, Lik
     variance = priors.b0 / rng.gamma(priors.a0)
     x_mean, x_tilt = np.split(rng.normal(0, WIDTH, q * (q + 1) // 2), [q])
     theta = np.r_[
-        coefficients, np.log(variance), x_mean, np.log(rng.gamma(X_SD_SHAPE, size=q)), x_tilt
+        coefficients, np.log(variance), x_mean, np.log(rng.gamma(priors.x_sd_shape, size=q)), x_tilt
     ]
 
     true_x = x = data.x
@@ -43,3 +45,24 @@ def simulate(posterior: Posterior, rng: np.random.Generator) -> tuple[Point, Lik
     beyond = data.side * (y - data.y) > 0
     simulated = replace(data, x=x, y=np.where(beyond, data.y, y), side=data.side * beyond, notes=())
     return posterior.variables(theta), likelihood.on(simulated)
+
+
+def as_arguments(likelihood: Likelihood) -> dict[str, Any]:
+    """The model's public fields for these rows, which is where a user's sampler looks for them."""
+    data = likelihood.data
+    x_err, y_err = np.sqrt(data.x_var), np.sqrt(data.y_var)
+    correlated = data.xy_cov.any()
+    scale = x_err[:, 0] * y_err if correlated else 1.0
+    one = data.x.shape[1] == 1
+    return dict.fromkeys(["table", "x_var", "y_var", "label"]) | {
+        "x": (data.x[:, 0] if one else data.x) if data.x_names else None,
+        "y": data.y,
+        "x_err": (x_err[:, 0] if one else x_err) if data.noisy else None,
+        "y_err": y_err,
+        "xy_corr": data.xy_cov / np.where(scale, scale, 1.0) if correlated else None,
+        "upper_limit": data.side == UPPER_LIMIT,
+        "lower_limit": data.side == LOWER_LIMIT,
+        "log_x": False,
+        "log_y": False,
+        "pivot": likelihood.pivot if likelihood.pivot.any() else None,
+    }

@@ -9,7 +9,7 @@ from scipy.special import logsumexp, stdtrit
 from scipy.stats import qmc
 
 from lecture_models.draws import scalar_draws
-from lecture_models.marginals import Estimate, Tabulated
+from lecture_models.marginals import PROBABILITIES, Estimate, Tabulated
 from lecture_models.models.intrinsic_scatter.posterior import Posterior
 from lecture_models.problem import Exact
 from lecture_models.samplers.compiled import Ellipsoid
@@ -20,7 +20,7 @@ _SCRAMBLES = 8
 _ERROR = 0.0035  # the standard error of a quantile, in sd, that keeps the promise of 0.01
 _MOST_POINTS = 2**20
 _MOST_TERMS = 6e8  # points × rows × components: a few seconds
-_LEVELS = np.array([0.05, 0.16, 0.5, 0.84, 0.95])
+_LEVELS = np.array(list(PROBABILITIES.values()))
 _REPORTED = "intercept", "slope", "scatter", "x_mean", "x_sd"
 
 
