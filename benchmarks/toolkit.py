@@ -1,7 +1,4 @@
-"""Inverse CDF and rejection, timed beside `scipy.stats.sampling`. Set-up is included in both.
-
-Run it on a quiet machine: python benchmarks/toolkit.py
-"""
+"""Inverse CDF and rejection, timed beside `scipy.stats.sampling`. Set-up is included in both."""
 
 import timeit
 from collections.abc import Callable

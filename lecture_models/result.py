@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,82 +11,13 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from lecture_models import digits, verdict
+from lecture_models import digits
 from lecture_models.account import Account, Fit
-from lecture_models.draws import scalar_draws, spread_points
+from lecture_models.draws import spread_points
 from lecture_models.marginals import Estimate
 from lecture_models.problem import DataError, Exact, Problem
-from lecture_models.reasons import explain, listed
-from lecture_models.verdict import Chains, Judgement, Verdict
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Run:
-    """One method's draws, and the chains of each number that is compared."""
-
-    draws: xr.DataTree
-    chains: Mapping[str, Chains]
-
-    @classmethod
-    def of(
-        cls, tree: xr.DataTree, variables: Sequence[str] | None = None, *, from_graph: bool = False
-    ) -> Run:
-        """Diagnose `variables`.
-
-        With `from_graph`, every free variable is continuous and the chains started apart. So a
-        number that is constant or whole is a function of the others, such as a correlation's
-        diagonal or an indicator, and is skipped: it would look stuck.
-        """
-        scalars = scalar_draws(tree, variables)
-        if from_graph and tree["posterior"].sizes["chain"] > 1:
-            scalars = {label: v for label, v in scalars.items() if _is_continuous(v)} or scalars
-        run = cls(tree, {label: Chains(values) for label, values in scalars.items()})
-        _ = run.ess_min  # now, in the process that sampled
-        return run
-
-    @property
-    def seconds(self) -> float:
-        return self.draws.attrs.get("seconds", math.nan)
-
-    @property
-    def acceptance_rate(self) -> float:
-        return self.draws.attrs.get("acceptance_rate", math.nan)
-
-    @property
-    def ess_min(self) -> float:
-        """The least bulk ESS."""
-        return float(np.min([c.diagnostics[0] for c in self.chains.values()], initial=np.inf))
-
-    @property
-    def r_hat_max(self) -> float:
-        return float(np.max([chains.r_hat for chains in self.chains.values()], initial=0))
-
-    @property
-    def estimates(self) -> dict[str, Estimate]:
-        return {label: chains.estimate for label, chains in self.chains.items()}
-
-    @property
-    def shortfall(self) -> float:
-        """About how many times longer the run must be to be useful; 0 if length cannot help."""
-        defects = {chains.defect for chains in self.chains.values()} - {None}
-        if defects or not self.chains:
-            return 4.0 if defects == {"stuck"} else 0.0
-        tail_ess = np.min([chains.ess for chains in self.chains.values()])
-        needs = (
-            verdict.USEFUL_ESS / self.ess_min,
-            verdict.MIN_ESS / tail_ess,
-            (self.r_hat_max - 1) / (verdict.MAX_R_HAT - 1),
-        )
-        return float(np.nan_to_num(np.max(needs)))
-
-    def __repr__(self) -> str:
-        sizes = self.draws["posterior"].sizes
-        return f"<Run of {sizes['chain']} × {sizes['draw']} draws, ESS {self.ess_min:.0f}>"
-
-
-def _is_continuous(values: np.ndarray) -> bool:
-    constant = np.ptp(values) <= 1e-14 * abs(values.flat[0])
-    return not (constant or ((values % 1 == 0) & (np.abs(values) < 1e12)).all())
+from lecture_models.verdict import Judgement, Run, Verdict, explain, listed
+from lecture_models.verdict.thresholds import SHORTCUT_TOLERANCE, prior_dominates
 
 
 class ShortcutCheck(NamedTuple):
@@ -98,7 +28,7 @@ class ShortcutCheck(NamedTuple):
 
     @property
     def passed(self) -> bool:
-        return self.error <= verdict.SHORTCUT_TOLERANCE
+        return self.error <= SHORTCUT_TOLERANCE
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -225,7 +155,7 @@ class Result:
         for name, other in self.account.other_priors.items():
             for label in other.keys() & self.estimates.keys():
                 estimate, limited = Estimate.of(other[label]), label in self.account.upper_limits
-                if verdict.prior_dominates(self.estimates[label], estimate, upper_limit=limited):
+                if prior_dominates(self.estimates[label], estimate, upper_limit=limited):
                     shown = (
                         f"below {digits.upper_limit(estimate)}"
                         if limited

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from lecture_models import verdict
 from lecture_models.draws import as_tree
 from lecture_models.methods import Methods
 from lecture_models.parallel import run_jobs
@@ -24,9 +23,9 @@ from lecture_models.problem import (
     require_positive,
 )
 from lecture_models.progress import Bars
-from lecture_models.reasons import listed
-from lecture_models.result import Result, Run
+from lecture_models.result import Result
 from lecture_models.sampling import MAX_VALUES, as_seed, stream, timed_draws
+from lecture_models.verdict import Judgement, Run, judge, listed
 
 MAX_GROWTH = 32
 """The budget in draws: this many times a method's first run."""
@@ -214,7 +213,7 @@ def _require_exact(exact: Exact | None) -> None:
             )
 
 
-def _judge(runs: Mapping[str, Run], exact: Exact | None) -> verdict.Judgement:
+def _judge(runs: Mapping[str, Run], exact: Exact | None) -> Judgement:
     """Refuse answers whose names have nothing in common, and judge the rest."""
     labels = [label for run in runs.values() for label in run.chains]
     if missing := [label for label in exact or () if label not in labels]:
@@ -229,4 +228,4 @@ def _judge(runs: Mapping[str, Run], exact: Exact | None) -> verdict.Judgement:
                 f"{name} has {listed(list(run.chains))}, and shares none of these names with the "
                 "other answers. Give the variables the same names."
             )
-    return verdict.judge({name: run.chains for name, run in runs.items()}, exact)
+    return judge({name: run.chains for name, run in runs.items()}, exact)

@@ -184,7 +184,7 @@ def _two_modes() -> lm.IntrinsicScatter:
 
 @fault("A missed mode")
 def _(seed: int) -> lm.Result:
-    return lm.check(_two_modes(), methods="pymc-slice", rng=seed)
+    return lm.check(_two_modes(), methods="pymc-slice", budget=3, rng=seed)
 
 
 def _outcome(make: Fault, seed: int) -> tuple[str, bool]:

@@ -8,7 +8,7 @@ import pymc as pm
 import lecture_models as lm
 from studies.common import print_table
 
-SEEDS = 3
+SEEDS = 2
 
 
 def eight_schools(*, centred: bool) -> pm.Model:

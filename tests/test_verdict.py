@@ -18,7 +18,7 @@ def z():
     return np.random.default_rng(1).normal(size=(4, 2000))
 
 
-@pytest.mark.parametrize("name", [name for name in FAULTS if "correlation 0.5" not in name])
+@pytest.mark.parametrize("name", FAULTS)
 def test_no_fault_agrees(name):
     assert FAULTS[name](0).verdict != "agree"
 

@@ -8,7 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from lecture_models.verdict import CALIBRATION_FALSE_ALARM, CALIBRATION_MAX_FAILED, Verdict
+from lecture_models.verdict import Verdict
+from lecture_models.verdict.thresholds import (
+    CALIBRATION_FALSE_ALARM,
+    CALIBRATION_MAX_FAILED,
+)
 
 RANKED_DRAWS = 99
 """Each truth is ranked among this many nearly independent draws, so ranks run from 0 to 99."""

@@ -13,8 +13,8 @@ from lecture_models.calibration.ranks import RANKED_DRAWS
 from lecture_models.draws import make_tree, scalar_draws, spread_points
 from lecture_models.methods import Methods
 from lecture_models.problem import Point, Problem, Settings
-from lecture_models.result import Run
 from lecture_models.sampling import stream, timed_draws
+from lecture_models.verdict import Run
 
 _GROWTHS = 1, 4, 16, 64
 

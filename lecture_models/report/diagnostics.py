@@ -16,7 +16,11 @@ from lecture_models.report.arviz_axes import Matrix, collection
 from lecture_models.report.predictive import predictive
 from lecture_models.result import Result
 from lecture_models.style import ANSWER, shortened
-from lecture_models.verdict import MAX_R_HAT, MIN_ESS, Chains
+from lecture_models.verdict import Chains
+from lecture_models.verdict.thresholds import (
+    MAX_R_HAT,
+    MIN_ESS,
+)
 
 HEADINGS = {
     "trace": "Trace",
@@ -34,7 +38,7 @@ type Shown = Mapping[str, Mapping[str, Chains]]
 
 def diagnostics(result: Result, labels: Sequence[str]) -> list[Picture]:
     """The chain plots show the two runs that most need a look: suspects, then the worst mixers."""
-    suspects = {c.method for c in result.judgement.suspicions}
+    suspects = result.judgement.suspects
     names = sorted(
         result.runs, key=lambda m: (m not in suspects, np.nan_to_num(result.runs[m].ess_min))
     )

@@ -44,10 +44,10 @@ def runs(result: Result) -> pd.DataFrame:
 
 
 def differences(result: Result, labels: Sequence[str]) -> pd.DataFrame:
-    table = pd.DataFrame("–", index=list(result.runs), columns=list(labels))
+    table = pd.DataFrame("–", index=list(labels), columns=list(result.runs))
     for c in sorted(result.judgement.comparisons, key=lambda c: abs(c.z)):
         if len(c.labels) == 1 and c.labels[0] in labels:
-            table.loc[c.method, c.labels[0]] = _text(c.z, "+.1f") + f" ({c.statistic})" * (
+            table.loc[c.labels[0], c.method] = _text(c.z, "+.1f") + f" ({c.statistic})" * (
                 abs(c.z) > 4
             )
     return table

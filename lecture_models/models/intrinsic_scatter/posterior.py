@@ -17,7 +17,10 @@ from lecture_models.problem import Point
 from lecture_models.samplers.compiled.jit import at_many_points
 
 SUBSET_ABOVE = 3000
-"""With x errors or limits, more rows than this are replaced by a weighted subset."""
+"""With x errors or limits, more rows than this are replaced by a weighted subset.
+
+With a mixture, whose rows cost more, half as many are.
+"""
 
 DIMS = {
     "coefficients": ("coefficient",),
@@ -52,7 +55,8 @@ class Posterior:
     def working(self) -> Likelihood:
         """The rows that are sampled with: all, or a weighted subset."""
         whole = self.likelihood
-        if whole.is_gaussian or len(whole.data) <= SUBSET_ABOVE or (whole.data.weight != 1).any():
+        cost = len(whole.data) * min(len(whole.shape.log_weight), 2)
+        if whole.is_gaussian or cost <= SUBSET_ABOVE or (whole.data.weight != 1).any():
             return whole
         rows, weight = choose_rows(self.row_terms, whole, [mode.shape for mode in self.modes])
         return whole.on(replace(whole.data.take(rows), weight=weight))

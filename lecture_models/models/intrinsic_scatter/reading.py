@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -11,9 +10,14 @@ import numpy as np
 
 from lecture_models import tables
 from lecture_models.models.fields import numbers_or_constant
+from lecture_models.models.intrinsic_scatter.design import LARGEST, require_enough, require_fittable
+from lecture_models.models.intrinsic_scatter.limits import (
+    count_limits,
+    filled,
+    sides,
+    without_limits,
+)
 from lecture_models.models.intrinsic_scatter.measurements import (
-    LOWER_LIMIT,
-    UPPER_LIMIT,
     Measurements,
 )
 from lecture_models.problem import DataError
@@ -23,33 +27,29 @@ if TYPE_CHECKING:
     from lecture_models.models.intrinsic_scatter import IntrinsicScatter
 
 MAX_PREDICTORS = 20
-MAX_NOISY_PREDICTORS = 6
-MAX_ROWS_ONE_BY_ONE = 1_000_000
-"""With x errors or limits. Without them, the limit is that of the table reader."""
-_LARGEST = 1e70  # so that fourth powers stay within floats
 
 
 def read_measurements(given: IntrinsicScatter) -> Measurements:
     table = given.table
     y, typed_side = tables.bounded_numbers(table, given.y, "y")
     rows = len(y.values)
-    x, x_notes = _without_limits(table, _predictors(table, given.x))
+    x, x_notes = without_limits(table, _predictors(table, given.x))
     tables.complete_rows([y], x)
     y_errors, y_sds = _errors(table, "y", given.y_err, given.y_var, [y])
     if not y_errors:
         raise DataError("Give the errors of y, as y_err or y_var. Use 0 if there are none.")
     x_errors, x_sds = _errors(table, "x", given.x_err, given.x_var, x)
-    side = _sides(given, y, typed_side)
+    side = sides(given, y, typed_side)
     correlation = _correlation(given, len(x_errors), rows)
 
     # A limit needs no error of its own, and so no correlation.
-    needed = [_filled(c, side != 0, 0.0) for c in (*y_errors, *correlation)]
+    needed = [filled(c, side != 0, 0.0) for c in (*y_errors, *correlation)]
     kept, notes = tables.complete_rows([y, *x, *x_errors, *needed])
     y_values, y_sd = _on_scale([y], y_sds, kept, given.log_y)
     x_values, x_sd = _on_scale(x, x_sds, kept, given.log_x)
     side, y_sd = side[kept], y_sd[:, 0]
-    _require_enough(side, len(x))
-    notes += x_notes + _count_limits(side, np.isnan(y_sd))
+    require_enough(side, len(x))
+    notes += x_notes + count_limits(side, np.isnan(y_sd))
     y_sd[np.isnan(y_sd)] = np.median(y_sd[side == 0]) if side.any() else 0.0
     rho = np.nan_to_num(correlation[0].values[kept]) if correlation else None
 
@@ -72,7 +72,7 @@ def read_measurements(given: IntrinsicScatter) -> Measurements:
         log_y=bool(given.log_y),
         notes=notes,
     )
-    _require_fittable(data)
+    require_fittable(data)
     return data
 
 
@@ -102,7 +102,7 @@ def read_x(x: Any, data: Measurements, role: str) -> np.ndarray:
         points = points.reshape(-1, 1) if count == 1 and points.ndim < 2 else np.atleast_2d(points)
     except (TypeError, ValueError):
         points = np.empty(0)
-    if points.shape[1:] != (count,) or not (np.abs(points) < _LARGEST).all():
+    if points.shape[1:] != (count,) or not (np.abs(points) < LARGEST).all():
         raise DataError(f"The {role} needs a finite number for each of: {', '.join(data.x_names)}.")
     if data.log_x and (points <= 0).any():
         raise DataError(f"Give the {role} in the table's units, above zero: its log is taken too.")
@@ -137,30 +137,6 @@ def _predictors(table: Any, spec: Any) -> list[Column]:
     return x
 
 
-def _journal_limits(table: Any, column: Column) -> np.ndarray:
-    """The sides that a journal's table gives, as < or >, in a column named l_ and the name."""
-    try:
-        marks = tables.labels(table, f"l_{column.name}", "limits")
-    except DataError:
-        marks = np.empty(0)
-    if len(marks) != len(column.values):
-        return np.zeros(len(column.values), np.int8)
-    return np.isin(marks, [">", ">="]).astype(np.int8) - np.isin(marks, ["<", "<="])
-
-
-def _without_limits(table: Any, x: list[Column]) -> tuple[list[Column], tuple[str, ...]]:
-    """A limit on x is no value of x, so its cell counts as empty."""
-    limits = [_journal_limits(table, column) != 0 for column in x]
-    pairs = list(zip(x, limits, strict=True))
-    notes = (
-        f"Column 'l_{c.name}' marks {where.sum():,} values of '{c.name}' as limits. Limits on x "
-        "cannot be fitted, so those cells count as empty."
-        for c, where in pairs
-        if where.any()
-    )
-    return [_filled(c, where, np.nan) for c, where in pairs], tuple(notes)
-
-
 def _errors(
     table: Any, axis: str, errors: Any, variances: Any, of: list[Column]
 ) -> tuple[list[Column], list[np.ndarray]]:
@@ -185,20 +161,8 @@ def _errors(
         c.require(
             c.values >= 0, "is negative", "Correct it, or empty the cell to leave the row out."
         )
-        c.require(c.values < _LARGEST, "is too large", "Use larger units.")
+        c.require(c.values < LARGEST, "is too large", "Use larger units.")
     return columns, [c.values if variances is None else np.sqrt(c.values) for c in columns]
-
-
-def _sides(given: IntrinsicScatter, y: Column, typed: np.ndarray) -> np.ndarray:
-    claims = [typed, _journal_limits(given.table, y)]
-    for role, sign, side in ("upper_limit", "<", UPPER_LIMIT), ("lower_limit", ">", LOWER_LIMIT):
-        if (spec := getattr(given, role)) is not None:
-            flags = tables.limit_flags(given.table, spec, role, sign)  # type: ignore[arg-type]
-            tables.complete_rows([y], [flags])
-            claims.append(side * flags.values)
-    upper, lower = np.min(claims, axis=0) < 0, np.max(claims, axis=0) > 0
-    y.require(~(upper & lower), "is marked as both an upper and a lower limit", "Keep one mark.")
-    return lower.astype(np.int8) - upper
 
 
 def _correlation(given: IntrinsicScatter, noisy_predictors: int, rows: int) -> list[Column]:
@@ -209,12 +173,6 @@ def _correlation(given: IntrinsicScatter, noisy_predictors: int, rows: int) -> l
     rho = numbers_or_constant(given.table, given.xy_corr, "xy_corr", rows)
     rho.require(np.abs(rho.values) <= 1, "is not a correlation", "Give a number from −1 to 1.")
     return [rho]
-
-
-def _filled(column: Column, where: np.ndarray, value: float) -> Column:
-    if len(column.values) != len(where) or not where.any():
-        return column
-    return replace(column, values=np.where(where, value, column.values))
 
 
 def _on_scale(
@@ -228,7 +186,7 @@ def _on_scale(
                 ~kept | (c.values > 0), "has no logarithm", "Correct it, or fit without logs."
             )
         else:
-            c.require(np.abs(c.values) < _LARGEST, "is too large", "Use larger units, or logs.")
+            c.require(np.abs(c.values) < LARGEST, "is too large", "Use larger units, or logs.")
     values, errors = (
         np.reshape([a[kept] for a in arrays], (len(arrays), kept.sum())).T
         for arrays in ([c.values for c in columns], sds)
@@ -236,54 +194,3 @@ def _on_scale(
     if log and sds:
         errors = errors / (values * np.log(10))
     return np.log10(values) if log else values, errors
-
-
-def _count_limits(side: np.ndarray, blank: np.ndarray) -> tuple[str, ...]:
-    if not side.any():
-        return ()
-    detections, upper, lower = (np.sum(side == s) for s in (0, UPPER_LIMIT, LOWER_LIMIT))
-    note = f"Detections: {detections:,}. Upper limits: {upper:,}. Lower limits: {lower:,}."
-    if blank.any():
-        note += f" Limits with a blank error ({blank.sum():,}) take the detections' median error."
-    return (note,)
-
-
-def _require_enough(side: np.ndarray, predictors: int) -> None:
-    if (detections := np.sum(side == 0)) < predictors + 2:
-        limits = " that are not limits" if side.any() else ""
-        hint = " A true flag must mean 'this is a limit'." if side.any() else ""
-        raise DataError(
-            f"The fit needs at least {predictors + 2} complete rows{limits}, one more than its "
-            f"coefficients, and has {detections}.{hint}"
-        )
-
-
-def _require_fittable(data: Measurements) -> None:
-    if data.x_var.shape[1] > MAX_NOISY_PREDICTORS:
-        raise DataError(f"With x errors, the limit is {MAX_NOISY_PREDICTORS} predictors.")
-    if (data.noisy or data.censored) and len(data) > MAX_ROWS_ONE_BY_ONE:
-        raise DataError(
-            f"With x errors or limits, {len(data):,} rows are past the limit of "
-            f"{MAX_ROWS_ONE_BY_ONE:,}. Fit a random subset."
-        )
-    x = data.detections.x
-    spread = x.std(axis=0)
-    for name, values, size in zip(data.x_names, x.T, spread, strict=True):
-        if size <= max(1e-14 * abs(values[0]), 1 / _LARGEST) or values.min() == values.max():
-            rows = "every detection" if data.censored else "every row"
-            raise DataError(
-                f"Column '{name}' is constant ({values[0]:g} in {rows}), so it has no slope. "
-                "Choose another predictor, or none."
-            )
-    if x.shape[1] > 1:
-        sizes, directions = np.linalg.eigh(np.corrcoef(x.T))
-        if sizes[0] < 1e-10:
-            tied = [
-                f"'{n}'"
-                for n, w in zip(data.x_names, directions[:, 0], strict=True)
-                if abs(w) > 1e-3
-            ]
-            raise DataError(
-                f"Columns {' and '.join(tied)} are exact linear functions of each other, so their "
-                "slopes cannot be told apart. Leave one out."
-            )

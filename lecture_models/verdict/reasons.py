@@ -2,7 +2,13 @@
 
 import numpy as np
 
-from lecture_models.verdict import MAX_R_HAT, MIN_ESS, Chains, Comparison, Judgement, judge
+from lecture_models.verdict.chains import Chains
+from lecture_models.verdict.comparison import Comparison
+from lecture_models.verdict.judgement import Judgement, judge
+from lecture_models.verdict.thresholds import (
+    MAX_R_HAT,
+    MIN_ESS,
+)
 
 _CAUSES = {
     "shifted": "a missing Jacobian or Hastings term, a wrong prior, or a rate used as a scale",

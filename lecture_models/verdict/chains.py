@@ -1,0 +1,108 @@
+"""One run's draws of one number: how well they mix, and where they fall in a benchmark."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from arviz_stats.base import array_stats
+from scipy.special import ndtri
+
+from lecture_models.marginals import Estimate
+from lecture_models.problem import Marginal
+from lecture_models.verdict.thresholds import MAX_R_HAT, MIN_ESS, TRUSTED_ESS, TRUSTED_R_HAT
+
+_CLIP = 3.5  # normal scores are clipped here, so that no single draw decides
+
+
+@dataclass(frozen=True, eq=False)
+class Chains:
+    """One run's (chain, draw) draws of one number, with ArviZ's diagnostics."""
+
+    values: np.ndarray
+
+    @cached_property
+    def defect(self) -> Literal["not finite", "too short", "stuck", "interleaved"] | None:
+        if not np.isfinite(self.values).all():
+            return "not finite"
+        if self.values.shape[1] < max(10, len(self.values)):
+            return "too short"
+        if (np.ptp(self.values, axis=1) == 0).any():
+            return "stuck"
+        return "interleaved" if len(self.values) == 1 and _echoes(self.values[0]) else None
+
+    @cached_property
+    def diagnostics(self) -> tuple[float, float, float]:
+        """Bulk ESS, tail ESS and R-hat. NaN for defective draws, which ArviZ would flatter."""
+        if self.defect:
+            return np.nan, np.nan, np.nan
+        values = self.values
+        if len(values) == 1:  # R-hat needs two chains
+            values = values[0, values.size % 2 :].reshape(2, -1)
+        # R-hat rises with the number of chains at a given ESS, and its threshold is set for four.
+        four = values[: len(values) // 4 * 4].reshape(4, -1) if len(values) > 7 else values
+        with np.errstate(all="ignore"):
+            return (
+                float(array_stats.ess(values, method="bulk")),
+                float(array_stats.ess(values, method="tail", prob=(0.05, 0.95))),
+                float(array_stats.rhat(four)),
+            )
+
+    @property
+    def ess(self) -> float:
+        return float(np.min(self.diagnostics[:2]))
+
+    @property
+    def r_hat(self) -> float:
+        return self.diagnostics[2]
+
+    @property
+    def mixed(self) -> bool:
+        return self.ess >= MIN_ESS and self.r_hat <= MAX_R_HAT
+
+    @property
+    def trusted(self) -> bool:
+        return self.ess >= TRUSTED_ESS and self.r_hat <= TRUSTED_R_HAT
+
+    @cached_property
+    def estimate(self) -> Estimate:
+        return Estimate.of(self.values)
+
+    @cached_property
+    def _sorted(self) -> np.ndarray:
+        return np.sort(self.values, axis=None)
+
+    def cdf(self, x: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self._sorted, x, side="right") / self.values.size
+
+    @cached_property
+    def scores(self) -> np.ndarray:
+        """Normal scores of the draws' own ranks."""
+        return normal_scores(uniforms(self.values, self))
+
+
+def _echoes(chain: np.ndarray) -> bool:
+    """Whether draws resemble far ones more than near ones, as when walkers are flattened into one.
+
+    ESS sums the autocorrelation only until it first dies away, so it would miss the echo.
+    """
+    if len(chain) < 1000:
+        return False
+    with np.errstate(all="ignore"):
+        by_lag = array_stats.autocorr(1.0 * (chain > np.median(chain)))[: len(chain) // 8]
+    return bool(by_lag[4:].max() > np.abs(by_lag[1:3]).max() + 0.25)
+
+
+type Runs = Mapping[str, Mapping[str, Chains]]
+"""Chains by method, then by label."""
+
+
+def uniforms(values: np.ndarray, benchmark: Marginal | Chains) -> np.ndarray:
+    """F(x), spread evenly over any jump of F, as at a bound that draws are rounded onto."""
+    below, upto = benchmark.cdf(np.nextafter(values, -np.inf)), benchmark.cdf(values)
+    return below + (upto - below) * np.random.default_rng(0).random(values.shape)
+
+
+def normal_scores(u: np.ndarray) -> np.ndarray:
+    return np.clip(ndtri(u), -_CLIP, _CLIP)
