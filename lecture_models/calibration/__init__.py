@@ -1,4 +1,4 @@
-"""Simulation-based calibration (Talts et al. 2018).
+"""Simulation-based calibration.
 
 Parameters drawn from the prior are also a draw from the posterior of the data that they simulate.
 So among a right sampler's draws, their rank is uniform.

@@ -58,7 +58,7 @@ def _x_sd_shape(likelihood: Likelihood) -> float:
     """The sd of the true x is Gamma(this shape, rate 1 / the sd of the measured x).
 
     Correcting a slope for x errors divides by that sd, and so overshoots in small samples. A prior
-    that rises through the measured sd takes the bias out, much as Fuller's (1987) correction does.
+    that rises through the measured sd takes that bias out.
     It flattens as the errors take over the measured spread, since it would then be all there is.
     """
     if not likelihood.data.noisy:
