@@ -73,7 +73,7 @@ def kernels(rng: np.random.Generator) -> tuple:
         lambda x: -((x - 2) ** 2) / 4,
         lambda x: -x if x > 0 else -np.inf,
     ]
-    runs = [samplers.slice_sample(log_kernel, 1.0, 2500, rng=rng) for log_kernel in log_kernels]
+    runs = [samplers.slice_sample(log_kernel, 1.0, 5000, rng=rng) for log_kernel in log_kernels]
     return (runs,)
 
 

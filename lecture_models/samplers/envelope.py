@@ -30,6 +30,13 @@ class Ratio:
         self.log_p: Vectorised = function_of(log_target, "log target", "logpdf", "logpmf")
         self.log_q: Vectorised = method_of(proposal, "proposal", "logpdf", "logpmf")
         self.rvs = method_of(proposal, "proposal", "rvs")
+        if hasattr(log_target, "support") and hasattr(proposal, "support"):
+            (low, high), (first, last) = log_target.support(), proposal.support()
+            if low < first or high > last:
+                raise DataError(
+                    f"The target runs from {low:g} to {high:g}, but the proposal only from "
+                    f"{first:g} to {last:g}. Use a proposal that covers the target."
+                )
 
     def propose(self, count: int, rng: np.random.Generator) -> np.ndarray:
         try:
@@ -113,6 +120,9 @@ def _climb(
         steps = step * 10 ** rng.uniform(-1.5, 1, _TRIALS)
         steps[:8] = 10 ** rng.uniform(0, 2, 8)  # keep an eye on the tails
         trials = best + spread * (steps * rng.standard_normal((*best.shape, _TRIALS))).T
+        if best.dtype.kind in "iu":  # a target on the integers may be a table to index
+            trials = np.round(trials).astype(best.dtype)
+            trials[~(ratio.log_q(trials) > -np.inf)] = best
         _, heights = ratio(trials, allow_nan=True)
         i = np.nan_to_num(heights, nan=-np.inf).argmax()
         if heights[i] > height:

@@ -73,7 +73,7 @@ def evaluate(
             values = np.asarray(function(points))
     except DataError:
         raise
-    except (TypeError, ValueError) as error:
+    except (IndexError, TypeError, ValueError) as error:
         raise DataError(f"The {what} failed on {len(points)} points: {error}. {advice}") from error
     if values.shape != (len(points),) or values.dtype.kind not in "biuf":
         raise DataError(

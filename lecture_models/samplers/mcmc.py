@@ -4,7 +4,7 @@ The algorithms themselves are in `metropolis`, `slice` and `gibbs`. Here they ge
 several chains, and a warm-up.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -19,10 +19,8 @@ from lecture_models.samplers.proposals import Proposal, for_kernel, random_walk
 from lecture_models.samplers.result import ChainDraws
 from lecture_models.samplers.slice import slice_chain
 from lecture_models.samplers.states import Target, starting_points, step_sizes
+from lecture_models.samplers.tuning import STEP_RANGE, WINDOW, require_settled, tuned_step, windows
 from lecture_models.samplers.updates import MAX_STEPS_OUT, Conditional, bind_updates
-
-_WINDOW = 20  # iterations of warm-up between changes of step
-_STEP_RANGE = 1e-150, 1e150
 
 
 @np.errstate(all="ignore")
@@ -76,12 +74,14 @@ def metropolis_hastings(
 
         return run_chains(chain, x, length, rng)
 
-    if step is None:
-        step = _tuned_step(lambda *trial: run(*trial)[1], tune, goal=0.234 + 0.206 / dim)
+    if tuned := step is None:
+        step = tuned_step(run, target, tune, goal=0.234 + 0.206 / dim)
     else:
         step = step_sizes(step, "step", dim)
         run(step, tune)
     states, rate = run(step, draws)
+    if tuned and tune:
+        require_settled(target, states)
     return ChainDraws(states[..., 0] if scalar else states, rate, step)
 
 
@@ -120,11 +120,13 @@ def slice_sample(
         return run_chains(chain, x, length, rng)[0]
 
     widths = np.full(dim, 1.0 if width is None else step_sizes(width, "width", dim))
-    for length in _windows(tune):
+    for length in windows(tune):
         jumps = np.abs(np.diff(run(widths, length), axis=1))
-        if width is None and length == _WINDOW:
-            widths = np.clip(4 * jumps.mean(axis=(0, 1)), *_STEP_RANGE)
+        if width is None and length == WINDOW:
+            widths = np.clip(4 * jumps.mean(axis=(0, 1)), *STEP_RANGE)
     states = run(widths, draws)
+    if width is None and tune:
+        require_settled(target, states)
     return ChainDraws(states[..., 0], step=widths[0]) if scalar else ChainDraws(states, step=widths)
 
 
@@ -177,22 +179,3 @@ def _target(log_density: Any, starts: np.ndarray, scalar: bool) -> Target:
     for start in starts:
         target.at_start(start)
     return target
-
-
-def _windows(total: int) -> Iterator[int]:
-    return (min(_WINDOW, total - done) for done in range(0, total, _WINDOW))
-
-
-def _tuned_step(acceptance: Callable[[float, int], float], tune: int, goal: float) -> float:
-    """Lengthen the step while too many are accepted, more gently each time the goal is crossed."""
-    step, crossings, last_miss = 1.0, 0, 0.0
-    for length in _windows(tune):
-        miss = _log_odds(acceptance(step, length)) - _log_odds(goal)
-        crossings += miss * last_miss < 0
-        gain = 0.6 * length / _WINDOW / (1 + crossings)
-        step, last_miss = float(np.clip(step * np.exp(gain * miss), *_STEP_RANGE)), miss
-    return step
-
-
-def _log_odds(rate: float) -> float:
-    return float(np.log((rate + 0.02) / (1.02 - rate)))

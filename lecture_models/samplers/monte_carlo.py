@@ -23,7 +23,7 @@ class Expectation:
     mean : float
         The average of f over the draws.
     standard_error : float
-        sd(f) / √ess. NaN where the draws cannot tell: a chain that is very short or never moves.
+        sd(f) / √ess. NaN where the draws cannot tell: a very short chain, or f never changing.
     ess : float
         The number of independent draws that would give the same error.
     terms : Draws
@@ -73,7 +73,7 @@ def expectation(f: Vectorised, draws: Any) -> Expectation:
     sd = np.std(values / scale, ddof=1) * scale if len(values) > 1 else np.nan
     if isinstance(draws, ChainDraws):
         terms: Draws = ChainDraws(values.reshape(draws.values.shape[:2]), draws.acceptance_rate)
-        ess = _effective_size(terms.values, sd) if _informative(draws) else np.nan
+        ess = _effective_size(terms.values, sd) if sd > 0 and _informative(draws) else np.nan
     else:
         terms, ess = Draws(values, draws.acceptance_rate), len(values)
     return Expectation(float(values.mean()), float(sd / np.sqrt(ess)), float(ess), terms)
@@ -130,4 +130,4 @@ def _effective_size(chains: np.ndarray, sd: float) -> float:
     from arviz_stats.base import array_stats
 
     # Standardised, since ArviZ takes values that are all tiny for a constant.
-    return float(array_stats.ess((chains - chains.mean()) / (sd or 1.0), method="mean"))
+    return float(array_stats.ess((chains - chains.mean()) / sd, method="mean"))

@@ -9,7 +9,7 @@ import numpy as np
 
 from lecture_models.problem import DataError
 from lecture_models.samplers.inputs import method_of, show
-from lecture_models.samplers.states import as_drawn, as_state
+from lecture_models.samplers.states import as_drawn, as_state, called
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,9 @@ def for_kernel(
         )
 
     def propose(x: np.ndarray, candidate: np.ndarray, step: Any, rng: np.random.Generator) -> float:
-        drawn = proposal.draw(as_state(x, scalar), step, rng)
+        drawn = called(
+            proposal.draw, "proposal's draw(x, step, rng)", as_state(x, scalar), step, rng
+        )
         candidate[:] = as_drawn(drawn, len(x), "proposal", x)
         if proposal.log_q is None:
             return 0.0

@@ -41,6 +41,16 @@ def as_state(x: np.ndarray, scalar: bool) -> Any:
     return x[0] if scalar else x.copy()
 
 
+def called(function: Any, what: str, *arguments: Any) -> Any:
+    """A user's function, of the arguments that `what` names. Its mistakes get a plain message."""
+    try:
+        return function(*arguments)
+    except DataError:
+        raise
+    except (ArithmeticError, IndexError, TypeError, ValueError) as error:
+        raise DataError(f"The {what} failed at {show(arguments[0])}: {error}.") from error
+
+
 def as_drawn(value: Any, size: int, what: str, given: np.ndarray) -> Any:
     """The `size` numbers that a user's function drew at the state `given`, once checked."""
     if size == 1 and isinstance(value, float) and math.isfinite(value):
@@ -69,7 +79,8 @@ class Target:
         except (ArithmeticError, IndexError, TypeError, ValueError) as error:
             raise DataError(
                 f"The log density failed at {show(x)}: {error}. It must take one state, shaped "
-                "like the start, and return one number: -inf where the density is zero."
+                "like the start, and return one number: -inf where the density is zero. A flat "
+                "list is one start; a start for each chain is written [[-2], [3]]."
             ) from error
         if not log_f < math.inf:
             raise not_a_number("log density", x, log_f)

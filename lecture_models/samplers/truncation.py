@@ -58,7 +58,8 @@ def truncated_quantile(
     30.023
     """
     require_interval(lower, upper)
-    ends = np.array([np.nextafter(lower, -np.inf), upper])  # an atom at `lower` is inside
+    discrete = hasattr(distribution, "pmf")  # then an atom at `lower` is inside
+    ends = np.array([np.ceil(lower) - 1, np.floor(upper)] if discrete else [lower, upper])
     # Near 1 a CDF has no digits left, so an upper tail is measured from the other side.
     in_upper_tail = method_of(distribution, "distribution", "cdf")(ends[0]) > 0.5
     tail, inverse = (

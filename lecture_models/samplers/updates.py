@@ -11,7 +11,7 @@ from lecture_models.problem import DataError
 from lecture_models.samplers.metropolis import metropolis_chain
 from lecture_models.samplers.proposals import Proposal, for_kernel, random_walk
 from lecture_models.samplers.slice import slice_step
-from lecture_models.samplers.states import Target, as_drawn, step_sizes
+from lecture_models.samplers.states import Target, as_drawn, called, step_sizes
 
 MAX_STEPS_OUT = 100
 """A slice's interval grows to at most this many widths, so that a flat density cannot hang it."""
@@ -130,10 +130,11 @@ def _bind(conditional: Conditional, block: np.ndarray, starts: np.ndarray) -> Up
             conditional.target.at_start(start)
         return conditional.bind(block)
     what = f"conditional of x{block.tolist()}"
+    signature = f"{what}, a function of (x, rng),"
     if not callable(conditional):
         raise DataError(f"The {what} is {conditional!r}. Give a function of (x, rng).")
 
     def update(x: np.ndarray, rng: np.random.Generator, tally: np.ndarray) -> None:
-        x[block] = as_drawn(conditional(x.copy(), rng), len(block), what, x)
+        x[block] = as_drawn(called(conditional, signature, x.copy(), rng), len(block), what, x)
 
     return update

@@ -51,10 +51,6 @@ def test_draws_that_cannot_tell_their_error_do_not_claim_one(draws):
     assert np.isnan(expectation(identity, draws).standard_error)
 
 
-def test_a_constant_function_has_no_error():
-    assert expectation(lambda x: x < 100, autoregressive(0.5, (1, 100))[0]).standard_error == 0
-
-
 @pytest.mark.parametrize(
     ("call", "message"),
     [
