@@ -11,16 +11,20 @@ from lecture_models.methods import Methods
 from lecture_models.problem import Exact, as_problem
 
 
+def _two_digits(value: float) -> str:
+    return f"{float(f'{value:.2g}'):,.10g}"
+
+
 class Rate(NamedTuple):
     per_second: float
     verdict: str
 
     def text(self, peer: "Rate | None" = None) -> str:
         """A rate whose draws did not agree is bracketed, and gets no ratio."""
-        number = f"{float(f'{self.per_second:.2g}'):,.0f}"
+        number = _two_digits(self.per_second)
         if self.verdict != "agree":
             return f"[{number}]"
-        return f"{number} ({self.per_second / peer.per_second:.3g}×)" if peer else number
+        return f"{number} ({_two_digits(self.per_second / peer.per_second)}×)" if peer else number
 
 
 def rate(

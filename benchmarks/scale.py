@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks.processes import CLI, cost, save
 from studies.common import print_table, simulated_line
 
-SIZES = 10, 60, 10_000, 100_000, 1_000_000
+SIZES = 10, 60, 100_000, 1_000_000
 API = """import lecture_models as lm
 problem = lm.{model}(lm.read_table("table.csv"), **{{name: name for name in {names}}})
 result = lm.check(problem, rng=1)
@@ -58,10 +58,10 @@ def _rows(folder: Path) -> Iterator[list[str]]:
 
         most = SIZES[-1] if name != "Both, skewed x" else SIZES[-2]
         cells = [run(rows) if rows <= most else "–" for rows in SIZES]
-        yield [name, *cells, run(60, api=True), run(min(most, 100_000), api=True)]
+        yield [name, *cells, run(60, api=True), run(most, api=True) if most == SIZES[-1] else "–"]
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        header = ["Rows", *(f"{rows:,}" for rows in SIZES), "API, 60", "API, 100,000"]
+        header = ["Rows", *(f"{rows:,}" for rows in SIZES), "API, 60", "API, 1,000,000"]
         print_table(header, _rows(Path(folder)))

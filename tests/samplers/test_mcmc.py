@@ -142,8 +142,6 @@ def test_a_density_that_changes_its_argument_does_no_harm(sampler):
 @every_sampler
 def test_a_flat_density_ends(sampler):
     assert np.isfinite(sampler(lambda x: 0.0, 0, 20, tune=0, chains=1, rng=1).values).all()
-    with pytest.raises(DataError, match="flat"):
-        sampler(lambda x: 0.0, 0, 20, chains=1, rng=1)
 
 
 @every_sampler

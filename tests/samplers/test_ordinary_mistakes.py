@@ -17,9 +17,10 @@ def test_warm_up_reaches_a_far_target(sampler):
 
 
 @pytest.mark.parametrize("sampler", TUNED)
-def test_a_density_in_place_of_its_log_is_refused(sampler):
+@pytest.mark.parametrize("flat", [lambda x: np.exp(-x * x / 2), lambda x: 0.0])
+def test_a_flat_density_or_one_in_place_of_its_log_is_refused(sampler, flat):
     with pytest.raises(lm.DataError, match="log of the density"):
-        sampler(lambda x: np.exp(-x * x / 2), 0.0, 100, rng=1)
+        sampler(flat, 0.0, 100, rng=1)
 
 
 def test_a_chain_that_cannot_move_is_refused():
