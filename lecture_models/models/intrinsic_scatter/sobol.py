@@ -17,7 +17,7 @@ from lecture_models.samplers.compiled.jit import at_many_points
 
 _DEGREES = 4.0
 _SCRAMBLES = 8
-_ERROR = 0.0035  # the standard error of a quantile, in sd, that keeps the promise of 0.01
+_ERROR = 0.005  # in sd: the standard error of the worst quantile, which is one in a tail
 _MOST_POINTS = 2**20
 _MOST_TERMS = 6e8  # points × rows × components: a few seconds
 _LEVELS = np.array(list(PROBABILITIES.values()))
