@@ -108,7 +108,7 @@ def test_hundreds_of_parameters_give_a_short_report_with_the_worst_first(tmp_pat
     html = written(
         lm.check_draws({"mine": {"x": mine}, "reference": {"x": other}}), tmp_path
     ).read_text()
-    rows = re.findall(r'<th scope="row">(x\[\d+\])', html)
+    rows = re.findall(r'<th scope="row">(x\[\d+\])', html.partition("The answers, compared")[0])
     assert (rows[0], len(rows)) == ("x[137]", 24)
 
 
