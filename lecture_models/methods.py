@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from importlib import import_module
@@ -36,9 +36,9 @@ _ENGINES = {
 class Methods:
     """A problem's samplers. PyMC is imported and compiled only for those that need it."""
 
-    def __init__(self, problem: Problem, references: Mapping[str, Sampler] | None = None) -> None:
+    def __init__(self, problem: Problem) -> None:
         self.problem = problem
-        self.references = {**problem.references(), **(references or {})}
+        self.references = dict(problem.references())
         self._prepared: dict[str, Sampler] = {}
 
     def chosen(self, names: str | Sequence[str] | None) -> list[str]:

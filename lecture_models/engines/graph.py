@@ -1,4 +1,4 @@
-"""A PyMC model as a function of one unconstrained vector. All use of PyTensor's graphs is here."""
+"""A PyMC model as a function of one unconstrained vector."""
 
 from collections.abc import Collection
 from functools import cached_property

@@ -36,7 +36,7 @@ class Posterior:
     priors: Priors
 
     def _target(self, likelihood: Likelihood) -> tuple[Any, tuple[Any, ...]]:
-        if likelihood.is_gaussian and (likelihood.data.weight == 1).all():
+        if likelihood.is_gaussian:
             return density.log_density_by_groups, (self.priors, likelihood.groups)
         return density.log_density_by_rows, (self.priors, likelihood.rows, likelihood.shape)
 
