@@ -11,6 +11,7 @@ from lecture_models.system.parallel import run_jobs, usable_cores
 POPULATIONS: dict[str, Callable[[np.random.Generator, int], np.ndarray]] = {
     "normal": lambda rng, n: rng.normal(size=n),
     "skewed": lambda rng, n: rng.exponential(size=n) - 1,
+    "log-normal": lambda rng, n: (rng.lognormal(0, 0.5, n) - 1.133) / 0.604,
     "two-humped": lambda rng, n: (rng.choice([-2, 2], n) + rng.normal(0, 0.7, n)) / np.sqrt(4.49),
 }
 """Of true x, each with mean 0 and sd 1."""

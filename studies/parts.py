@@ -9,27 +9,28 @@ import numpy as np
 
 import lecture_models as lm
 from studies.common import print_table, repeated
-from studies.designs import PARTS, SLOPE, TIES, Design, tied
+from studies.designs import PARTS, REPORTED, TIES, TUNING, Design, World, tied
 
-TABLES = 200
+TABLES = {30: 600, 300: 300}
+"""By the number of rows."""
 TIED_TABLES = 100
 
 
-def trial(design: Design, rows: int, seed: int) -> tuple[float, float, bool]:
+def trial(design: Design, world: World, rows: int, seed: int) -> tuple[float, float, bool]:
     """The slope's error, its posterior sd, and whether its 90% interval holds the truth."""
     rng = np.random.default_rng([seed, rows])
     try:
-        problem = lm.IntrinsicScatter(**design(rng, rows))
+        problem = lm.IntrinsicScatter(**design(rng, rows, world))
     except lm.DataError:
         return np.nan, np.nan, False
     draws = lm.sample(problem, "reference-metropolis", draws=500, tune=300, chains=2, rng=rng)
-    errors = draws["posterior"]["slope"].to_numpy()[..., 0] - SLOPE
+    errors = draws["posterior"]["slope"].to_numpy()[..., 0] - world.slope
     low, median, high = np.quantile(errors, [0.05, 0.5, 0.95])
     return median, (high - low) / 3.29, low < 0 < high
 
 
-def cell(design: Design, rows: int, tables: int) -> str:
-    found = np.array(repeated(partial(trial, design, rows), tables))
+def cell(design: Design, world: World, rows: int, tables: int) -> str:
+    found = np.array(repeated(partial(trial, design, world, rows), tables))
     refused = np.isnan(found[:, 0])
     error, sd, covered = found[~refused].mean(axis=0)
     return f"{error / sd:+.2f}, {covered:.0%}" + (
@@ -37,9 +38,9 @@ def cell(design: Design, rows: int, tables: int) -> str:
     )
 
 
-def _as_known(design: Design, rng: np.random.Generator, rows: int) -> dict[str, Any]:
+def _as_known(design: Design, rng: np.random.Generator, rows: int, world: World) -> dict[str, Any]:
     """The same table with its errors taken as known, and carried through logs to first order."""
-    columns = design(rng, rows)
+    columns = design(rng, rows, world)
     kept = (columns["x"] > 0) & (columns["y"] > 0) | (not columns["log_y"])
     for axis in "xy":
         value, error = (
@@ -52,7 +53,7 @@ def _as_known(design: Design, rng: np.random.Generator, rows: int) -> dict[str, 
     return columns | {"log_x": False, "log_y": False}
 
 
-def _tied_rows() -> Iterator[list[str]]:
+def _tied_rows(world: World) -> Iterator[list[str]]:
     for name, error_of in TIES.items():
         for axis, log, honest in (
             ("y", False, False),
@@ -65,14 +66,15 @@ def _tied_rows() -> Iterator[list[str]]:
             yield [
                 name,
                 where,
-                *(cell(d, 300, TIED_TABLES) for d in (design, partial(_as_known, design))),
+                *(cell(d, world, 300, TIED_TABLES) for d in (design, partial(_as_known, design))),
             ]
 
 
 if __name__ == "__main__":
     chosen = sys.argv[1:] or ["parts", "ties"]
+    world = TUNING if "tuning" in chosen else REPORTED
     if "parts" in chosen:
-        cells = ([k, cell(d, 30, TABLES), cell(d, 300, TABLES)] for k, d in PARTS.items())
+        cells = ([k, *(cell(d, world, *size) for size in TABLES.items())] for k, d in PARTS.items())
         print_table(["Design", "30 rows", "300 rows"], cells)
     if "ties" in chosen:
-        print_table(["Errors", "In", "Default", "Taken as known"], _tied_rows())
+        print_table(["Errors", "In", "Default", "Taken as known"], _tied_rows(world))

@@ -215,6 +215,25 @@ def test_selection_below_mirrors_selection_above_and_removes_its_bias():
     assert above.rows()["outlying"].sum() <= 1
 
 
+@pytest.mark.parametrize("correlation", [None, 0.5])
+def test_skewed_x_within_groups_leaves_no_bias_beside_limits(correlation):
+    rng, rows, group = np.random.default_rng(1), 2500, np.arange(2500) // 5
+    true = rng.exponential(size=rows) + rng.normal(0, 0.3, 500)[group]
+    u, v = rng.normal(size=(2, rows))
+    error = 0.2 * ((correlation or 0) * u + np.sqrt(1 - (correlation or 0) ** 2) * v)
+    y = rng.normal(true + rng.normal(0, 0.3, 500)[group], 0.2) + error
+    columns = {"x": true + 0.4 * u, "y": np.maximum(y, 0.7), "upper_limit": y < 0.7}
+    columns |= {"x_err": 0.4, "y_err": 0.2, "xy_corr": correlation, "group": group}
+
+    def misses(components):
+        problem = lm.IntrinsicScatter(**columns, components=components)
+        slope = lm.sample(problem, "reference-metropolis", draws=200, tune=200, chains=2, rng=1)
+        slope = slope["posterior"]["slope"]
+        return abs(slope.mean() - 1) / slope.std()
+
+    assert misses(None) < 2.5 < misses(1)
+
+
 def test_the_correlation_and_the_perpendicular_scatter():
     result = by_hand(
         **simulated_line(np.random.default_rng(1), 2000, slope=2, scatter=1, x_err=0.5)
@@ -227,7 +246,7 @@ def test_the_correlation_and_the_perpendicular_scatter():
 @pytest.mark.parametrize("name", PARTS)
 def test_each_part_has_its_outputs(name):
     problem = lm.IntrinsicScatter(**PARTS[name](np.random.default_rng(1), 30))
-    draws = lm.sample(problem, "reference-metropolis", draws=100, rng=1)
+    draws = lm.sample(problem, "reference-metropolis", draws=500, rng=1)
     rows = problem.rows(draws).select_dtypes("number")
     assert len(rows) == 30
     assert np.isfinite(rows.to_numpy()).all()

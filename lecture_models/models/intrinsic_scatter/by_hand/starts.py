@@ -66,17 +66,14 @@ def _least_squares(spec: Spec, fit: WeightedFit) -> Iterator[Ellipsoid]:
 
 
 def _scatters(spec: Spec, fit: WeightedFit) -> list[float]:
-    """Each peak in the scatter. Precise rows that agree among rough ones give two."""
+    """Each peak in the scatter's marginal. Precise rows that agree among rough ones give two."""
     typical = np.sqrt(spec.scaled.residual_variance)
     if not len(fit.scatter):
         return [fit.fixed_scatter if spec.is_plain else typical]
     least, most = np.log(fit.likely_scatters(typical))
     grid = np.linspace(least, most, 60)
     fits, prior = fit.at(np.exp(grid)), fit.scatter_prior(grid)
-    height = prior - (fits.misfit + fits.log_det) / 2
-    if 0 < fit.nodes.rows[fit.nodes.variance == 0].sum() <= len(fit.coefficients):
-        # A line can pass through every exact row, so only the width of the fit bounds the height.
-        height -= np.linalg.slogdet(fits.root)[1]
+    height = prior - (fits.misfit + fits.log_det) / 2 - np.linalg.slogdet(fits.root)[1]
     walled = np.concatenate([[-np.inf], height, [-np.inf]])
     peaks = list(np.exp(grid[(height > walled[:-2]) & (height >= walled[2:])]))
     [form] = fit.parameters.forms[fit.scatter]

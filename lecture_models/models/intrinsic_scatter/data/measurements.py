@@ -24,6 +24,11 @@ class Categories(NamedTuple):
         return f"{self.name}={level}"
 
 
+def within_levels(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """Each value less the mean of those with the same code."""
+    return values - np.bincount(codes, values)[codes] / np.bincount(codes)[codes]
+
+
 @dataclass(frozen=True, eq=False)
 class Measurements:
     """Arrays with one entry a row; `x` and `x_var` have one column a predictor.
@@ -126,10 +131,11 @@ class Measurements:
         return self.take(np.sort(np.random.default_rng(0).choice(len(self), most, replace=False)))
 
     def as_measured(self) -> Self:
-        """With each value where the table has it, and not at its nearest normal's centre."""
-        centres, sides = [*self.x.T, self.y], [DETECTION] * len(self.x_names) + [self.side]
+        """With each value where the table has it, and not where the likelihood's normal is."""
+        nearest = self.reread(self.readings)
+        centres, sides = [*nearest.x.T, nearest.y], [DETECTION] * len(self.x_names) + [self.side]
         *x, y = map(_measured, self.readings, centres, sides)
-        return replace(self, x=np.reshape(x, self.x.T.shape).T, y=y)
+        return replace(nearest, x=np.reshape(x, self.x.T.shape).T, y=y)
 
 
 def _measured(readings: Readings, centre: np.ndarray, side: Any) -> np.ndarray:

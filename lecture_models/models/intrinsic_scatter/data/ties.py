@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.polynomial import Polynomial, legendre
 
+from lecture_models.models.intrinsic_scatter.data.measurements import within_levels
 from lecture_models.models.intrinsic_scatter.data.readings import DETECTION, Readings
 from lecture_models.models.intrinsic_scatter.data.stated_errors import MOST_PERCENT, StatedErrors
 
@@ -21,6 +22,8 @@ _LIKELY, _CERTAIN = 2.0, 3.5  # in standard errors
 _POWERS = 0.25, 1.5  # a loose tie is believed only if it is like a percentage, or like √counts
 _SPAN = 3.0  # and if the values are sizes: positive, and spanning this factor
 _FEW = 0.05  # of the rows: so few limits, or values below zero, do not hide a tie
+_SMALL = 0.05  # the quantile of the errors that stands for the noise near zero
+_SINGLE = 1e-6  # the relative rounding of single precision, or of a chain of conversions
 
 
 def with_ties(
@@ -60,10 +63,7 @@ class _Others(NamedTuple):
             terms += list(legendre.legvander(along, _degree(rows)).T[1:])
         levels = np.transpose([np.zeros(len(rows)), *(codes[rows] for codes in self.codes)])
         cell = np.unique(levels, axis=0, return_inverse=True)[1]
-        within = [
-            values - (np.bincount(cell, values) / np.bincount(cell))[cell]
-            for values in (*columns.T, *terms)
-        ]
+        within = [within_levels(values, cell) for values in (*columns.T, *terms)]
         columns, basis = np.split(np.transpose(within), [columns.shape[1]], axis=1)
         fit, _, rank, _ = np.linalg.lstsq(basis, columns)
         return columns - basis @ fit, int(len(rows) - rank - cell.max() - 1)
@@ -121,8 +121,8 @@ def _constant_share(value: np.ndarray, sd: np.ndarray) -> float | None:
 def _half_units(values: np.ndarray) -> np.ndarray:
     """The most that rounding can have moved each: to the column's decimals, or to its digits."""
     size = np.abs(values)
-    first = 10.0 ** np.floor(np.log10(np.maximum(size, 1e-6 * size.max())))
-    found = 1e-6 * size  # single precision, or a chain of conversions
+    first = 10.0 ** np.floor(np.log10(np.maximum(size, _SINGLE * size.max())))
+    found = _SINGLE * size
     for unit in first, first.max():
         for digits in range(8):
             multiples = size / unit * 10**digits
@@ -155,7 +155,7 @@ def _by_a_power(
     """The same, if the errors go as a power of the part of the value that `others` leave."""
     if np.mean(value[rows] <= 0) > _FEW:
         return None
-    size = np.hypot(value, np.quantile(sd[rows], _FEW))  # which noise cannot bring near zero
+    size = np.hypot(value, np.quantile(sd[rows], _SMALL))  # which noise cannot bring near zero
     if size[rows].max() < _SPAN * size[rows].min():
         return None
     logs = np.log([size[rows], sd[rows]]).T

@@ -39,9 +39,10 @@ def assemble(data: Measurements, given: IntrinsicScatter) -> Spec:
     line = Line.of(scaled, read_pivot(given.pivot, data), intercept, slopes, width)
     scatter = _scatter(scaled, line, given)
     errors = Errors.of(scaled, 0.0 if given.outliers else scatter.constants.get("scatter"))
+    population = Population.of(scaled, errors, given.components)
     spec = Spec(
-        scaled=scaled,
-        population=Population.of(scaled, errors, given.components),
+        scaled=population.as_seen(scaled) if population else scaled,
+        population=population,
         line=line,
         groups=Groups.of(scaled, is_factor=given.group is None),
         scatter=scatter,

@@ -17,6 +17,7 @@ WIDTH = 2.5
 """The scale of the default priors, in sd of the data."""
 FREE_OFFSET = 25.0
 """The sd of the prior on the offset of a factor's level, in sd of y."""
+_UNDER_SELECTION = 1.0  # in place of WIDTH
 _FAR = 4.0  # a pivot this many sd from the data was probably meant as a logarithm
 
 
@@ -25,11 +26,14 @@ def cautious_width(scaled: Scaled, coefficients: Sequence[Prior | None]) -> floa
 
     A spread that is measured on two or three rows is often far too small. Priors of that scale
     would cut off the tails that an interval needs.
+
+    Under selection, a steeper line that lies ever farther past the threshold, with ever more
+    scatter, fits a small table nearly as well. Wide priors would put their weight on that ridge.
     """
-    fitted = sum(not isinstance(prior, Fixed) for prior in coefficients)
-    return WIDTH * float(
-        stdtrit(len(scaled.well_measured.detections) - fitted, 0.975) / ndtri(0.975)
-    )
+    freedom = len(scaled.well_measured.detections)
+    freedom -= sum(not isinstance(prior, Fixed) for prior in coefficients)
+    width = _UNDER_SELECTION if scaled.data.threshold else WIDTH
+    return width * float(stdtrit(freedom, 0.975) / ndtri(0.975))
 
 
 @dataclass(frozen=True, eq=False)

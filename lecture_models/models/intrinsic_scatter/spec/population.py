@@ -15,6 +15,11 @@ from lecture_models.models.intrinsic_scatter.spec.line import WIDTH
 from lecture_models.models.intrinsic_scatter.spec.mixture import Mixture, fit_mixture, one_normal
 from lecture_models.models.intrinsic_scatter.spec.part import Parameter, Part, Truth, Words
 from lecture_models.models.intrinsic_scatter.spec.priors import Gamma, HalfNormal, Normal
+from lecture_models.models.intrinsic_scatter.spec.within_groups import (
+    fit_shape,
+    spread_within,
+    with_shape,
+)
 
 MAX_COMPONENTS = 6
 _USUAL_COMPONENTS = 3  # the most that are tried unasked
@@ -33,6 +38,8 @@ class Population(Part):
     centre: np.ndarray
     spread: np.ndarray
     mixture: Mixture
+    shape: Mixture
+    """The same, but with groups: `mixture` is then one normal, and this is what was fitted."""
     sd_shape: float
     """The shape of the Gamma prior on x_sd."""
     within: np.ndarray
@@ -54,18 +61,26 @@ class Population(Part):
         usual = (
             min(_USUAL_COMPONENTS, len(data) // _ROWS_A_COMPONENT) if _shape_matters(data) else 1
         )
-        most, mixture = components or usual, one_normal(len(data.x_names))
-        if most > 1:
-            counts = range(components or 1, most + 1)
+        counts = range(components or 1, (components or usual) + 1)
+        mixture = shape = one_normal(len(data.x_names))
+        if counts.stop > 2 and data.groups:
+            shape = fit_shape(rows.thinned(_MOST_ROWS), counts) if len(data.x_names) == 1 else shape
+        elif counts.stop > 2:
             terms, log_weight, per_row = expand(rows.thinned(_MOST_ROWS), errors.blurs[:-1])
             x, x_var = scaled.standardised(terms.x), terms.x_var / scaled.spread**2
-            mixture = fit_mixture(x, x_var, log_weight, per_row, counts)
-        within = _within_groups(rows) or scaled.spread.tolist()
-        noise = np.max(rows.x_var.mean(axis=0) / np.square(within))
-        is_grouped = data.groups is not None
+            mixture = shape = fit_mixture(x, x_var, log_weight, per_row, counts)
+        in_groups = spread_within(rows)
+        within = scaled.spread if in_groups is None else np.array([in_groups])
+        sd_shape = _sd_shape(np.max(rows.x_var.mean(axis=0) / within**2))
         return cls(
-            scaled.centre, scaled.spread, mixture, _sd_shape(noise), np.array(within), is_grouped
+            scaled.centre, scaled.spread, mixture, shape, sd_shape, within, bool(data.groups)
         )
+
+    def as_seen(self, scaled: Scaled) -> Scaled:
+        """The rows as the `mixture` must see them, to have the effect of the `shape`."""
+        if len(self.shape.log_weight) == len(self.mixture.log_weight):
+            return scaled
+        return scaled.on(with_shape(scaled.data, scaled.well_measured, self.shape))
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:
@@ -103,7 +118,7 @@ class Population(Part):
         return replace(rows, x=means + z @ lower.T)
 
     def words(self, data: Measurements) -> Words:
-        count = len(self.mixture.log_weight)
+        count = len(self.shape.log_weight)
         law, kind = r"N(\mu, w^2)", "normal population"
         if count > 1:
             law, kind = (
@@ -121,7 +136,8 @@ class Population(Part):
         if self.is_grouped:
             law, kind = (
                 r"N(\mu_g, w^2), \quad \mu_g \sim N(\mu, w_u^2)",
-                f"{kind} with a mean for each group",
+                f"{kind} with a mean for each group"
+                + (", matched row by row with one normal" if count > 1 else ""),
             )
             between = label("x_group_sd", data.x_names[0])
             priors[between], meanings[between] = str(of_groups.priors[0]), "sd of its groups' means"
@@ -136,22 +152,10 @@ class Population(Part):
 
 def _shape_matters(data: Measurements) -> bool:
     """It does when y is seen through a window, or when the errors of x depend on x."""
-    if data.groups or data.factors:
-        return False  # these are what shapes x
+    if data.factors:
+        return False  # their columns of 0 and 1 would be taken for the shape
     depends = not all(column.is_normal for column in data.readings[:-1])
     return data.censored or data.threshold is not None or depends
-
-
-def _within_groups(rows: Measurements) -> list[float] | None:
-    if rows.groups is None:
-        return None
-    _, codes, counts = np.unique(rows.groups.codes, return_inverse=True, return_counts=True)
-    if len(rows) - len(counts) < 3:
-        return None
-    deviations = rows.x[:, 0] - (np.bincount(codes, rows.x[:, 0]) / counts)[codes]
-    return [
-        float(np.sqrt(max(deviations @ deviations / (len(rows) - len(counts)), rows.x_var.mean())))
-    ]
 
 
 def _sd_shape(noise: float) -> float:

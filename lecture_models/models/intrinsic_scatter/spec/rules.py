@@ -40,11 +40,8 @@ def _parts_that_do_not_combine(spec: Spec) -> str | None:
             )
     if spec.selection and data.correlations:
         return "The line cannot have selection and correlated errors together. Choose one."
-    if spec.groups and spec.population:
-        if len(data.x_names) > 1:
-            return "With x errors, and groups or a factor, the line takes one predictor."
-        if len(spec.population.mixture.log_weight) > 1:
-            return "With groups or a factor, the true x are one normal. Leave out components."
+    if spec.groups and spec.population and len(data.x_names) > 1:
+        return "With x errors, and groups or a factor, the line takes one predictor."
     return None
 
 
