@@ -27,6 +27,8 @@ class Fit:
     exact: Exact | None
     methods: Sequence[str]
     verdict: str
+    misfits: Sequence[str] = ()
+    """The messages of the model checks that failed, as plain text."""
 
 
 @dataclass(frozen=True)
