@@ -17,5 +17,7 @@ function show() {
 }
 
 form.addEventListener("input", show);
+// After Back, Chromium refills the controls once this script has run, and sends no input event.
+window.addEventListener("pageshow", show);
 form.hidden = false;
 show();
