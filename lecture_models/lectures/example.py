@@ -15,15 +15,13 @@ from lecture_models.lectures.replay import Replay
 from lecture_models.samplers import Draws, Expectation
 
 SEED = 1
-PREAMBLE = f"""\
+PREAMBLE = """\
 import numpy as np
 from arviz_stats.base import array_stats
 from scipy import integrate, stats
 
 import lecture_models as lm
-from lecture_models import samplers
-
-rng = np.random.default_rng({SEED})"""
+from lecture_models import samplers"""
 """All that an example's code may take for granted."""
 
 
@@ -84,10 +82,16 @@ class Example:
 
     @property
     def source(self) -> str:
-        """The body of `code`, without the closing return."""
+        """The body of `code`, without the closing return.
+
+        Code that draws starts by seeding `rng` as `run` does, so nothing run earlier changes it.
+        """
         text = inspect.getsource(self.code)
-        *_, returned = ast.parse(text).body[0].body  # type: ignore[attr-defined]
-        return textwrap.dedent("\n".join(text.splitlines()[1 : returned.lineno - 1])).strip()
+        tree = ast.parse(text)
+        *_, returned = tree.body[0].body  # type: ignore[attr-defined]
+        body = textwrap.dedent("\n".join(text.splitlines()[1 : returned.lineno - 1])).strip()
+        names = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+        return f"rng = np.random.default_rng({SEED})\n\n{body}" if "rng" in names else body
 
     def run(self) -> Findings:
         return self.describe(*self.code(np.random.default_rng(SEED)))

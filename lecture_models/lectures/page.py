@@ -25,7 +25,7 @@ _PACKAGE = "lecture_models.lectures"
 _WIDTH = 5.2  # inches: the labels can still be read on a phone
 
 
-def write_lectures(path: PathLike, reports: Mapping[str, str]) -> None:
+def write_lectures(path: PathLike, reports: Mapping[str, str], *, index: str | None = None) -> None:
     """Write the illustrated lectures as one HTML file that needs no network.
 
     Parameters
@@ -34,6 +34,8 @@ def write_lectures(path: PathLike, reports: Mapping[str, str]) -> None:
         Where to write. The file appears whole or not at all.
     reports
         Relative links to the models' reports, by title, for the closing section.
+    index
+        A relative link to the page that lists the reports, shown above the title.
 
     Examples
     --------
@@ -58,6 +60,7 @@ def write_lectures(path: PathLike, reports: Mapping[str, str]) -> None:
             typeset=typeset,
             preamble=PREAMBLE,
             reports=reports,
+            index=index,
         )
         scratch.write_text(page, encoding="utf-8")
 
