@@ -32,6 +32,17 @@ def as_json(result: Result) -> str:
         "model": account.title,
         "verdict": result.verdict,
         "reasons": result.reasons,
+        "suits": result.suits,
+        "model_checks": [
+            {
+                "name": check.name,
+                "passed": check.passed,
+                "message": check.message,
+                "rows": check.rows,
+                "estimates": {label: asdict(e) for label, e in check.estimates.items()},
+            }
+            for check in result.model_checks
+        ],
         "warnings": result.warnings,
         "notes": account.notes,
         "seed": result.seed,
@@ -64,6 +75,8 @@ def _strict(value: Any) -> Any:
     """JSON has no NaN or infinity: they become null."""
     if isinstance(value, dict):
         return {key: _strict(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_strict(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 

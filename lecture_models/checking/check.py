@@ -35,6 +35,7 @@ def check(
     chains: int = 4,
     rng: Seed = None,
     budget: float = DEFAULT_BUDGET,
+    model_checks: bool = True,
     cores: int | None = None,
     progressbar: bool = False,
 ) -> Result:
@@ -63,6 +64,8 @@ def check(
         A seed or a NumPy Generator.
     budget
         Seconds for each method: no longer run is started that would end past it.
+    model_checks
+        Whether to fit the nearest richer models too, and say if this one `suits` the table.
     cores
         How many methods run at once. The draws do not depend on it.
     progressbar
@@ -112,7 +115,10 @@ def check(
     arguments: dict[str, Any] = {"methods": methods, **options}
     if budget != DEFAULT_BUDGET:
         arguments["budget"] = budget
-    return finished(Result(runs, judgement, benchmark(), problem, seed, arguments, spent))
+    if not model_checks:
+        arguments["model_checks"] = False
+    result = Result(runs, judgement, benchmark(), problem, seed, arguments, spent)
+    return finished(result, with_checks=model_checks)
 
 
 def check_draws(draws: Mapping[str, Any], *, exact: Exact | None = None) -> Result:

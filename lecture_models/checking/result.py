@@ -11,14 +11,16 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from lecture_models.checking.suitability import ModelCheck, model_checks, reassurance
 from lecture_models.core.account import Account, Fit
 from lecture_models.core.draws import spread_points
 from lecture_models.core.errors import DataError
 from lecture_models.core.marginals import Estimate
 from lecture_models.core.problem import Exact, Problem
+from lecture_models.core.scrutiny import Scrutiny
 from lecture_models.display import digits
 from lecture_models.verdict import Judgement, Run, Verdict, explain, listed
-from lecture_models.verdict.thresholds import SHORTCUT_DRAWS, SHORTCUT_TOLERANCE, prior_dominates
+from lecture_models.verdict.thresholds import SHORTCUT_DRAWS, SHORTCUT_TOLERANCE, differs
 
 
 class ShortcutCheck(NamedTuple):
@@ -42,6 +44,10 @@ class Result:
         "agree", "disagree" or "inconclusive".
     reasons
         What keeps the verdict from "agree", each with a next step.
+    suits
+        Whether the model suits the table, or None if it has no checks.
+    model_checks
+        A `ModelCheck` for each richer model, with any that failed first.
     estimates
         An `Estimate` for each label: from the exact answer, else from the best run.
     runs
@@ -57,6 +63,7 @@ class Result:
     budget_spent: Sequence[str] = ()
     shortcut: ShortcutCheck | None = None
     account: Account = field(default_factory=lambda: Account("Your draws"))
+    scrutiny: Scrutiny = field(default_factory=Scrutiny)
 
     @property
     def verdict(self) -> Verdict:
@@ -78,6 +85,28 @@ class Result:
                 "precision. Give a larger number of draws to go further."
             )
         return reasons
+
+    @cached_property
+    def model_checks(self) -> list[ModelCheck]:
+        return model_checks(self.scrutiny, self.compared)
+
+    @property
+    def misfits(self) -> list[ModelCheck]:
+        return [check for check in self.model_checks if not check.passed]
+
+    @property
+    def suits(self) -> bool | None:
+        return not self.misfits if self.model_checks else None
+
+    @property
+    def suitability(self) -> list[str]:
+        """A headline, and then what failed or else what was checked. Empty with no checks."""
+        if self.misfits:
+            return ["The model does not suit the table.", *(c.message for c in self.misfits)]
+        if not self.model_checks:
+            return []
+        checked = reassurance(self.scrutiny, self.account, self.compared)
+        return ["The model suits the table.", checked]
 
     @cached_property
     def best_method(self) -> str:
@@ -141,7 +170,7 @@ class Result:
         for name, other in self.account.other_priors.items():
             for label in other.keys() & self.estimates.keys():
                 estimate, limited = Estimate.of(other[label]), label in self.account.upper_limits
-                if prior_dominates(self.estimates[label], estimate, upper_limit=limited):
+                if differs(self.estimates[label], estimate, upper_limit=limited):
                     shown = digits.in_brief(estimate, is_limit=limited)
                     moved.setdefault(label, f"with {name}, it would be {shown}")
         return [
@@ -154,13 +183,11 @@ class Result:
         """The answer as text, with only the digits that are supported."""
         rows = {}
         for label, e in self.estimates.items():
-            spread = digits.precision(e)
+            spread, ends = digits.precision(e), ((e.q16, e.q84), (e.q2_5, e.q97_5))
+            rows[label] = [digits.rounded(e.median, spread)]
+            rows[label] += [digits.interval(*pair, spread) for pair in ends]
             if label in self.account.upper_limits:
-                rows[label] = ["upper limit", "", digits.in_brief(e, is_limit=True)]
-            else:
-                ends = (e.q16, e.q84), (e.q2_5, e.q97_5)
-                median = digits.rounded(e.median, spread)
-                rows[label] = [median, *(digits.interval(*pair, spread) for pair in ends)]
+                rows[label][-1] = digits.in_brief(e, is_limit=True)
         columns = ["median", "68% interval", "95% interval"]
         return pd.DataFrame.from_dict(rows, orient="index", columns=columns)
 
@@ -184,7 +211,10 @@ class Result:
 
     def __repr__(self) -> str:
         lines = [self.account.title, self.summary().to_string(max_rows=40), *self.remarks()]
-        return "\n".join([*lines, f"Verdict: {self.verdict}. {self.evidence}", *self.reasons])
+        lines += [f"Verdict: {self.verdict}. {self.evidence}", *self.reasons]
+        return "\n".join(
+            [*self.suitability, *lines] if self.misfits else [*lines, *self.suitability]
+        )
 
     def _repr_html_(self) -> str:
         from markupsafe import Markup
@@ -193,6 +223,9 @@ class Result:
         head = Markup("<p><b>{}: {}.</b> {}</p>").format(
             self.account.title, self.verdict, self.evidence
         )
+        if self.suitability:
+            headline, *details = self.suitability
+            head = Markup("<p><b>{}</b> {}</p>").format(headline, " ".join(details)) + head
         tail = Markup().join(
             Markup("<p>{}</p>").format(t) for t in [*self.reasons, *self.remarks()]
         )
@@ -203,7 +236,7 @@ class Result:
         )
 
 
-def finished(result: Result) -> Result:
+def finished(result: Result, *, with_checks: bool) -> Result:
     """Add all that needs the model, so that showing or storing the result computes nothing more."""
     problem = result.problem
     assert problem is not None
@@ -213,5 +246,8 @@ def finished(result: Result) -> Result:
         errors = [shortcut.error(dict(zip(points, draw, strict=True))) for draw in draws]
         verified = ShortcutCheck(shortcut.description, float(np.ptp(errors)))
         result = replace(result, shortcut=verified)
-    fit = Fit(result.draws, result.estimates, result.exact, list(result.runs), result.verdict)
+    if with_checks and (scrutiny := problem.scrutinise(result.draws)):
+        result = replace(result, scrutiny=scrutiny)
+    methods, misfits = list(result.runs), [check.message for check in result.misfits]
+    fit = Fit(result.draws, result.estimates, result.exact, methods, result.verdict, misfits)
     return replace(result, account=problem.account(fit))

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     import pymc as pm
     import xarray as xr
 
+    from lecture_models.core.scrutiny import LeftOut, Scrutiny
+
 type Point = Mapping[str, np.ndarray]
 """Values by variable: of one draw, or of many along the leading axes."""
 
@@ -123,6 +125,16 @@ class Problem(ABC):
 
     def rows(self, draws: xr.DataTree) -> pd.DataFrame:
         raise DataError("This model has no rows(). Work from result.draws.")
+
+    # Whether it suits the table.
+
+    def scrutinise(self, draws: xr.DataTree) -> Scrutiny | None:
+        """The fits of the nearest richer models, if it has any."""
+        return None
+
+    def left_out(self, draws: xr.DataTree) -> LeftOut | None:
+        """Leave-one-out densities, if it has a better way to them than PyMC's and ArviZ's."""
+        return None
 
     # Calibration.
 

@@ -1,8 +1,9 @@
 """What the models' dataclasses have in common."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import MISSING, field, fields
+from functools import partial
 from numbers import Real
 from typing import Any
 
@@ -43,6 +44,15 @@ def altered(problem: Any, **values: Any) -> Any:
     other = object.__new__(type(problem))
     assign(other, **{f.name: getattr(problem, f.name) for f in fields(problem)} | values)
     return other
+
+
+def kept_names(column: tables.Column, kept: np.ndarray) -> Callable[[int], str]:
+    """Names a row by its place among those `kept`."""
+    return partial(_kept_name, column.rows, np.flatnonzero(kept))
+
+
+def _kept_name(name_at: Callable[[int], str], positions: np.ndarray, i: int) -> str:
+    return name_at(int(positions[i]))
 
 
 def column_names(table: Any) -> set[str]:

@@ -50,15 +50,15 @@ POWER = 0.99
 TOLERANCE = 0.01
 """Differences up to this many sd are allowed, since quadrature promises no better."""
 
-# Shortcuts and priors.
+# Shortcuts, priors and richer models.
 
 SHORTCUT_TOLERANCE = 0.01
 """How much a shortcut's log-likelihood may vary against the row-by-row one, between draws."""
 SHORTCUT_DRAWS = 6
 """Few, since each is a pass over every row."""
-PRIOR_SHIFT = 1.0
-"""The prior dominates if another moves a median by this many sd, or a width by `PRIOR_STRETCH`."""
-PRIOR_STRETCH = 2.0
+PLAIN_SHIFT = 1.0
+"""An answer differs if a median moves by this many sd, or a width changes by `PLAIN_STRETCH`."""
+PLAIN_STRETCH = 2.0
 
 # Calibration.
 
@@ -72,11 +72,11 @@ CALIBRATION_NULL_SIMULATIONS = 40_000
 """Sets of uniform ranks behind a p-value: 40 of them lie past `CALIBRATION_FALSE_ALARM`."""
 
 
-def prior_dominates(ours: Estimate, other: Estimate, *, upper_limit: bool = False) -> bool:
-    """Whether another reasonable prior gives a plainly different answer."""
+def differs(ours: Estimate, other: Estimate, *, upper_limit: bool = False) -> bool:
+    """Whether another prior, or a richer model, gives a plainly different answer."""
     if upper_limit:
-        return not 1 / PRIOR_STRETCH < other.q95 / ours.q95 < PRIOR_STRETCH
+        return not 1 / PLAIN_STRETCH < other.q95 / ours.q95 < PLAIN_STRETCH
     narrow, wide = sorted([ours.spread, other.spread])
     return (
-        abs(other.median - ours.median) > PRIOR_SHIFT * ours.spread or wide > PRIOR_STRETCH * narrow
+        abs(other.median - ours.median) > PLAIN_SHIFT * ours.spread or wide > PLAIN_STRETCH * narrow
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -16,14 +17,18 @@ from lecture_models.models.fields import (
     assign,
     column,
     derived,
+    kept_names,
     numbers_or_constant,
 )
 from lecture_models.tables import ColumnLike
+from lecture_models.tables.rows import RowNames
 
 if TYPE_CHECKING:
     import pymc as pm
+    import xarray as xr
 
     from lecture_models.core.account import Account, Fit
+    from lecture_models.core.scrutiny import Scrutiny
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +39,7 @@ class Outcomes:
     successes: np.ndarray
     trials: np.ndarray
     notes: tuple[str, ...] = ()
+    row_name: Callable[[int], str] = field(default_factory=RowNames)
 
     @property
     def totals(self) -> tuple[float, float]:
@@ -88,7 +94,7 @@ class BetaBernoulli(Problem):
         if self.y is not None and not any(counted):
             y = tables.flags(self.table, self.y, "y")
             kept, notes = tables.complete_rows([y])
-            return Outcomes(y.name, y.values[kept], np.ones(kept.sum()), notes)
+            return Outcomes(y.name, y.values[kept], np.ones(kept.sum()), notes, kept_names(y, kept))
         if self.y is not None or not all(counted):
             raise DataError("Give either y, for single outcomes, or both successes and trials.")
         wins = numbers_or_constant(self.table, self.successes, "successes", 1)
@@ -102,7 +108,8 @@ class BetaBernoulli(Problem):
             f"is more than the trials in '{tries.name}'",
             "Check that the two columns are not swapped.",
         )
-        return Outcomes(wins.name, wins.values[kept], tries.values[kept], notes)
+        names = kept_names(wins, kept)
+        return Outcomes(wins.name, wins.values[kept], tries.values[kept], notes, names)
 
     def prior_predictive(self) -> float:
         """P(y = 1) before any data: the prior mean of mu."""
@@ -157,6 +164,11 @@ class BetaBernoulli(Problem):
         from lecture_models.models.beta_bernoulli.account import account
 
         return account(self, fit)
+
+    def scrutinise(self, draws: xr.DataTree) -> Scrutiny | None:
+        from lecture_models.models.beta_bernoulli.checks import scrutinise
+
+        return scrutinise(self.data, self.a, self.b)
 
     def replicate(self, points: Point, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         rows = slice(None, None, len(self.data.trials) // STEPS_RUN_ROWS + 1)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
@@ -11,13 +12,23 @@ from lecture_models import tables
 from lecture_models.core.errors import DataError, require_positive
 from lecture_models.core.problem import Exact, Point, Problem, Sampler, Shortcut, Simulator
 from lecture_models.models.detection_limit.density import TruncatedGamma
-from lecture_models.models.fields import STEPS_RUN_ROWS, altered, assign, column, derived
+from lecture_models.models.fields import (
+    STEPS_RUN_ROWS,
+    altered,
+    assign,
+    column,
+    derived,
+    kept_names,
+)
 from lecture_models.tables import ColumnLike
+from lecture_models.tables.rows import RowNames
 
 if TYPE_CHECKING:
     import pymc as pm
+    import xarray as xr
 
     from lecture_models.core.account import Account, Fit
+    from lecture_models.core.scrutiny import Scrutiny
 
 DEFAULT_SHAPE = 0.1
 DEFAULT_MEAN = 10.0
@@ -28,6 +39,7 @@ class Readings(NamedTuple):
     name: str
     y: np.ndarray
     notes: tuple[str, ...] = ()
+    row_name: Callable[[int], str] = RowNames()
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +94,9 @@ class DetectionLimit(Problem):
                 f"With the rate b = {b:g}, the prior is 10¹² e-folds down at the largest y, "
                 f"{largest:g}. Give b in the inverse of y's units, or leave it out."
             )
-        assign(self, data=Readings(y.name, y.values[kept], notes), prior=(a, b))
+        assign(
+            self, data=Readings(y.name, y.values[kept], notes, kept_names(y, kept)), prior=(a, b)
+        )
 
     @property
     def posterior(self) -> TruncatedGamma:
@@ -122,6 +136,11 @@ class DetectionLimit(Problem):
         from lecture_models.models.detection_limit.account import account
 
         return account(self, fit)
+
+    def scrutinise(self, draws: xr.DataTree) -> Scrutiny | None:
+        from lecture_models.models.detection_limit.checks import scrutinise
+
+        return scrutinise(self.data, *self.prior)
 
     def replicate(self, points: Point, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         y = self.data.y[:: len(self.data.y) // STEPS_RUN_ROWS + 1]

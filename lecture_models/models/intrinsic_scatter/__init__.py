@@ -16,6 +16,7 @@ from lecture_models.models.intrinsic_scatter.data.measurements import Measuremen
 from lecture_models.models.intrinsic_scatter.data.reading import read_measurements
 from lecture_models.models.intrinsic_scatter.outputs import simulation
 from lecture_models.models.intrinsic_scatter.spec.assembly import assemble
+from lecture_models.models.intrinsic_scatter.spec.choices import Choices
 from lecture_models.models.intrinsic_scatter.spec.priors import Prior
 from lecture_models.models.intrinsic_scatter.spec.spec import Spec
 from lecture_models.tables import ColumnLike
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
     from lecture_models.core.account import Account, Fit
+    from lecture_models.core.scrutiny import LeftOut, Scrutiny
     from lecture_models.models.intrinsic_scatter.by_hand.posterior import Posterior
 
 type ErrorLike = ColumnLike | float | ErrorForm
@@ -64,6 +66,10 @@ class IntrinsicScatter(Problem):
         A column whose levels have offsets that are drawn from one normal.
     outliers
         Let each row belong either to the line or to a broad background.
+    bend
+        A predictor along which the line may bend, as a parabola. Repeatable.
+    scatter_trend
+        A predictor along which the scatter may grow or shrink, exponentially. Repeatable.
     selected_above
         The table holds only rows whose measured y is above this: a column or a number.
     selected_below
@@ -127,6 +133,8 @@ class IntrinsicScatter(Problem):
     factor: ColumnLike | Sequence[ColumnLike] | None = column(many=True)
     group: ColumnLike | None = column()
     outliers: bool = False
+    bend: str | Sequence[str] | None = text(many=True)
+    scatter_trend: str | Sequence[str] | None = text(many=True)
     selected_above: ColumnLike | float | None = column()
     selected_below: ColumnLike | float | None = column()
     upper_limit: ColumnLike | None = column()
@@ -146,7 +154,7 @@ class IntrinsicScatter(Problem):
     spec: Spec = derived()
 
     def __post_init__(self) -> None:
-        assign(self, spec=assemble(read_measurements(self), self))
+        assign(self, spec=assemble(read_measurements(self), Choices.of(self)))
 
     @property
     def data(self) -> Measurements:
@@ -195,6 +203,16 @@ class IntrinsicScatter(Problem):
         from lecture_models.models.intrinsic_scatter.outputs.account import account
 
         return account(self.posterior, fit)
+
+    def scrutinise(self, draws: xr.DataTree) -> Scrutiny:
+        from lecture_models.models.intrinsic_scatter.outputs.richer import scrutinise
+
+        return scrutinise(self.posterior, draws)
+
+    def left_out(self, draws: xr.DataTree) -> LeftOut:
+        from lecture_models.models.intrinsic_scatter.outputs.rows import left_out_densities
+
+        return left_out_densities(self.posterior, draws)
 
     def predict(self, draws: xr.DataTree, x: Any = None) -> pd.DataFrame:
         """The line, and the true y of a new object, at true `x` in the table's units."""

@@ -54,7 +54,30 @@ def background(values: np.ndarray, at: Places, rows: Rows) -> np.ndarray:
     level[at.height], level[at.scatter] = rows.background
     for a in range(len(rows.x)):
         level[at.slope + a] = 0.0
+    for b in range(len(rows.departures.rise)):
+        level[at.bend + b] = 0.0
+    for t in range(len(rows.departures.along)):
+        level[at.scatter_trend + t] = 0.0
     return level
+
+
+@jit
+def intrinsic_variances(values: np.ndarray, at: Places, rows: Rows) -> np.ndarray:
+    variances, along = np.full(len(rows.y), values[at.scatter] ** 2), rows.departures.along
+    for t in range(len(along)):
+        for i in range(len(variances)):
+            variances[i] *= np.exp(2 * values[at.scatter_trend + t] * along[t, i])
+    return variances
+
+
+@jit
+def slopes_on(a: int, values: np.ndarray, at: Places, rows: Rows) -> np.ndarray:
+    """Each row's, on the noisy predictor a."""
+    slopes, (bent, _, tilt, _) = np.full(len(rows.y), values[at.slope + a]), rows.departures
+    for b in range(len(bent)):
+        for i in range(len(slopes) if bent[b] == a else 0):
+            slopes[i] += values[at.bend + b] * tilt[b, i]
+    return slopes
 
 
 @jit
@@ -96,24 +119,28 @@ def _joint(
     size = q + 2 if with_error else q + 1
     d, c = np.zeros((size, n)), np.zeros((size, size, n))
     kept, lost = np.empty((q, n)), np.empty((q, n))  # slope · g, and slope · (1 − g)
+    intrinsic, rise = intrinsic_variances(values, at, rows), rows.departures.rise
     for i in range(n):
         d[q, i] = rows.y[i] - values[at.height]
-        c[q, q, i] = rows.y_var[i] + values[at.scatter] ** 2
+        c[q, q, i] = rows.y_var[i] + intrinsic[i]
+    for b in range(len(rise)):
+        for i in range(n):
+            d[q, i] -= values[at.bend + b] * rise[b, i]
     for a in range(q, len(rows.x)):
         slope = values[at.slope + a]
         for i in range(n):
             d[q, i] -= slope * rows.x[a, i]
     for a in range(q):
-        slope, centre, own = values[at.slope + a], mean[a], cov[a, a]
+        slopes, centre, own = slopes_on(a, values, at, rows), mean[a], cov[a, a]
         for i in range(n):
             d[a, i], c[a, a, i] = rows.x[a, i] - centre, own + rows.x_var[a, i]
         for i in range(n):
-            share = slope / c[a, a, i]
+            share = slopes[i] / c[a, a, i]
             kept[a, i], lost[a, i] = share * own, share * rows.x_var[a, i]
         for i in range(n):
-            d[q, i] -= slope * centre + kept[a, i] * d[a, i]
+            d[q, i] -= slopes[i] * centre + kept[a, i] * d[a, i]
         for i in range(n):
-            c[q, q, i] += kept[a, i] * (slope * rows.x_var[a, i] - 2 * rows.xy_cov[a, i])
+            c[q, q, i] += kept[a, i] * (slopes[i] * rows.x_var[a, i] - 2 * rows.xy_cov[a, i])
         for i in range(n):
             c[q, a, i] = rows.xy_cov[a, i]
         for b in range(a):

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from lecture_models.models.intrinsic_scatter.by_hand.cells import cells
+from lecture_models.models.intrinsic_scatter.by_hand.cells import cells, intrinsic_variances
 from lecture_models.models.intrinsic_scatter.by_hand.layout import Layout, Rows
 from lecture_models.models.intrinsic_scatter.by_hand.links import linked
 from lecture_models.models.intrinsic_scatter.by_hand.offsets import by_group
@@ -54,8 +54,12 @@ def unpacked(theta: np.ndarray, layout: Layout) -> tuple[np.ndarray, float]:
 
 
 @jit
-def values_at(theta: np.ndarray, layout: Layout) -> np.ndarray:
-    return unpacked(theta, layout)[0].copy()
+def values_at(thetas: np.ndarray, layout: Layout) -> np.ndarray:
+    values = np.empty((len(thetas), len(layout.scratch)))
+    for s in range(len(thetas)):
+        for a, value in enumerate(unpacked(thetas[s], layout)[0]):
+            values[s, a] = value
+    return values
 
 
 # The plain model, by variance nodes.
@@ -77,7 +81,7 @@ def squared_residuals(line: np.ndarray, nodes: Nodes, k: int) -> float:
 @inlined
 def node_term(squares: float, scatter: float, nodes: Nodes, k: int) -> float:
     variance = nodes.variance[k] + scatter * scatter
-    return -(nodes.rows[k] * np.log(variance) + squares / variance) / 2
+    return -(nodes.rows[k] * np.log(2 * np.pi * variance) + squares / variance) / 2
 
 
 @inlined
@@ -104,7 +108,8 @@ def unit_terms(values: np.ndarray, layout: Layout, rows: Rows) -> np.ndarray:
     if len(rows.grouping.member):
         return by_group(found, values, layout.at, rows).log_likelihood
     terms = through_window(found, rows.side)
-    divide_by_selection(terms, found, values[layout.at.scatter], rows)
+    if rows.window.side:
+        divide_by_selection(terms, found, intrinsic_variances(values, layout.at, rows), rows)
     if terms.size == len(rows.counts):
         return terms[0]
     totals, first = np.empty(len(rows.counts)), 0

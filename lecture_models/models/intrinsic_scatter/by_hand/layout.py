@@ -5,8 +5,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from lecture_models.models.intrinsic_scatter.by_hand.parameters import Parameters
-from lecture_models.models.intrinsic_scatter.data.measurements import nearest_normal
+from lecture_models.models.intrinsic_scatter.data.measurements import Measurements, nearest_normal
 from lecture_models.models.intrinsic_scatter.data.terms import Terms
+from lecture_models.models.intrinsic_scatter.spec.departures import Departure
 from lecture_models.models.intrinsic_scatter.spec.mixture import Mixture, one_normal
 from lecture_models.models.intrinsic_scatter.spec.spec import Spec
 
@@ -23,6 +24,8 @@ class Places(NamedTuple):
     x_group_sd: int = -1
     group_scatter: int = -1
     outlier_odds: int = -1
+    bend: int = -1
+    scatter_trend: int = -1
 
 
 class Layout(NamedTuple):
@@ -77,6 +80,37 @@ class Grouping(NamedTuple):
     log_weights: np.ndarray
 
 
+class Departures(NamedTuple):
+    """Arrays of shape (parameter, term), which may be empty.
+
+    A unit of bend b adds `rise[b]` to a term's height, and with x errors `tilt[b]` to its slope on
+    the predictor `bent[b]`. That is the regression of the parabola on the true x, given the term's.
+    A unit of trend t adds `along[t]` to the log of its scatter.
+    """
+
+    bent: np.ndarray
+    rise: np.ndarray
+    tilt: np.ndarray
+    along: np.ndarray
+
+    @classmethod
+    def of(cls, spec: Spec, data: Measurements) -> Self:
+        def from_centre(part: Departure) -> tuple[np.ndarray, np.ndarray]:
+            error = data.x_var[:, part.places] if data.noisy else 0.0
+            kept = part.variance / (part.variance + error)
+            return kept * (data.x[:, part.places] - part.centre), kept * error
+
+        rise = tilt = along = np.empty((len(data), 0))
+        if spec.bend:
+            mean, blur = from_centre(spec.bend)
+            rise = (blur - mean**2 if data.noisy else mean**2) - spec.bend.variance
+            tilt = 2 * mean * spec.scaled.spread[spec.bend.places]
+        if spec.scatter_trend:
+            along = from_centre(spec.scatter_trend)[0]
+        bent = spec.bend.places if spec.bend else np.empty(0, int)
+        return cls(bent, *(np.ascontiguousarray(array.T) for array in (rise, tilt, along)))
+
+
 class Rows(NamedTuple):
     """`Terms` with x standardised. The last axis of the first eight arrays is the term."""
 
@@ -99,6 +133,7 @@ class Rows(NamedTuple):
     """The mean and the sd of an outlier's true y."""
     window: Window
     grouping: Grouping
+    departures: Departures
 
     @classmethod
     def of(cls, spec: Spec, terms: Terms) -> Self:
@@ -136,4 +171,5 @@ class Rows(NamedTuple):
             background=(spec.outliers.centre, spec.outliers.sd) if spec.outliers else (0.0, 0.0),
             window=window,
             grouping=grouping,
+            departures=Departures.of(spec, data),
         )

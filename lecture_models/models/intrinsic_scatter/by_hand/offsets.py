@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lecture_models.models.intrinsic_scatter.by_hand.cells import Cells
+from lecture_models.models.intrinsic_scatter.by_hand.cells import Cells, slopes_on
 from lecture_models.models.intrinsic_scatter.by_hand.layout import Places, Rows
 from lecture_models.models.intrinsic_scatter.by_hand.window import log_ndtr
 from lecture_models.samplers.compiled.jit import jit
@@ -81,14 +81,15 @@ def _given_the_groups_x(
         loading[i] = values[at.group_scatter] * scales[g]
     if not len(rows.x_var):
         return total, shift, loading
-    slope, within, between = values[at.slope], values[at.x_sd] ** 2, values[at.x_group_sd] ** 2
+    slopes = slopes_on(0, values, at, rows)
+    within, between = values[at.x_sd] ** 2, values[at.x_group_sd] ** 2
     precision, pull = np.zeros(len(scales)), np.zeros(len(scales))
     for i, g in enumerate(member):
         precision[g] += 1 / (within + rows.x_var[0, i])
         pull[g] += (rows.x[0, i] - values[at.x_mean]) / (within + rows.x_var[0, i])
     unknown = between / (1 + between * precision)
     for i, g in enumerate(member):
-        effect = (slope * rows.x_var[0, i] - rows.xy_cov[0, i]) / (within + rows.x_var[0, i])
+        effect = (slopes[i] * rows.x_var[0, i] - rows.xy_cov[0, i]) / (within + rows.x_var[0, i])
         shift[i] = effect * unknown[g] * pull[g]
         loading[i] = np.sqrt(loading[i] ** 2 + effect**2 * unknown[g])
     return (unknown * pull**2 - np.log1p(between * precision)) / 2, shift, loading

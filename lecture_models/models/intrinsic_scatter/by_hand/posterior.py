@@ -1,6 +1,6 @@
 """The hand-derived posterior: a compiled density of theta, and theta as named variables."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -25,6 +25,7 @@ from lecture_models.models.intrinsic_scatter.spec.spec import Spec
 from lecture_models.samplers.compiled.jit import at_many_points
 
 _MAIN_MODE = 5.0  # in log mass below the heaviest: about 1%
+_SEARCHED = 2000  # rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,18 +74,27 @@ class Posterior:
         return int(cells * (10 if spec.selection and spec.population else 1) + on_grids)
 
     def values(self, theta: np.ndarray) -> np.ndarray:
-        return density.values_at(theta, self.layout)
+        """From theta of shape (..., dimension)."""
+        points = np.array(theta, order="C").reshape(-1, theta.shape[-1])
+        return density.values_at(points, self.layout).reshape(*theta.shape[:-1], -1)
 
     def values_of(self, points: Point) -> np.ndarray:
-        return np.array([self.values(theta) for theta in self.theta(points)])
+        return self.values(self.theta(points))
 
     def unit_terms(self, theta: np.ndarray, rows: Rows | None = None) -> np.ndarray:
         return density.unit_terms(self.values(theta), self.layout, rows or self.rows)
 
     @cached_property
     def modes(self) -> list[Mode]:
-        log_density = at_many_points(*self.whole_target)
-        return find_modes(log_density, starts(self.spec, self.weighted_fit, log_density))
+        """In a large table they are sought on some of the rows, and then moved to fit them all."""
+        spec, log_density = self.spec, at_many_points(*self.whole_target)
+        if spec.is_plain or spec.groups or len(spec.data) < 4 * _SEARCHED:
+            return find_modes(log_density, starts(spec, self.weighted_fit, log_density))
+        some = spec.data.thinned(_SEARCHED)
+        some = replace(some, weight=some.weight * len(spec.data) / _SEARCHED)
+        rough = at_many_points(*Posterior(spec.on(some)).whole_target)
+        found = find_modes(rough, starts(spec, self.weighted_fit, rough))
+        return find_modes(log_density, [mode.ellipsoid for mode in found])
 
     @property
     def main_modes(self) -> list[Mode]:

@@ -114,6 +114,8 @@ def _start(
         guesses |= {"x_mean": spec.population.centre, "x_sd": spec.population.within}
         guesses["x_group_sd"] = spec.population.spread / 2
         sd[parameters.entries("x_mean")] *= spec.population.spread
+    departures = parameters.entries("bend", "scatter_trend")
+    sd[departures] *= parameters.forms["scale"][departures]
     for name, guess in guesses.items():
         for j, value in zip(parameters.entries(name), np.atleast_1d(guess), strict=False):
             centre[j] = unlinked(value, parameters.forms[j])

@@ -40,20 +40,20 @@ def through_window(cells: Cells, side: np.ndarray) -> np.ndarray:
 
 
 @jit
-def divide_by_selection(terms: np.ndarray, cells: Cells, scatter: float, rows: Rows) -> None:
+def divide_by_selection(terms: np.ndarray, cells: Cells, intrinsic: np.ndarray, rows: Rows) -> None:
     """Multiply each term by the mean of 1 / P(selected | the line at the true x), given the row.
 
-    What is left of a cell's variance without the scatter and the error in y is that of the line.
+    What is left of a cell's variance without the `intrinsic` one and y's error is the line's.
     """
     threshold, threshold_variance, side = rows.window
     for k in range(len(terms)):
         for i in range(len(threshold)):
             residual, variance = cells.residual[k, i], cells.variance[k, i]
-            line, sd = rows.y[i] - residual, np.sqrt(scatter**2 + threshold_variance[i])
+            line, sd = rows.y[i] - residual, np.sqrt(intrinsic[i] + threshold_variance[i])
             if not len(rows.x_var):
                 terms[k, i] -= np.log(_chance(side * (line - threshold[i]) / sd))
                 continue
-            of_line = max(variance - scatter**2 - rows.y_var[i], 0.0)
+            of_line = max(variance - intrinsic[i] - rows.y_var[i], 0.0)
             gain = of_line / variance if rows.side[i] == 0 else 0.0
             centre, spread = line + gain * residual - threshold[i], np.sqrt(of_line * (1 - gain))
             mean = 0.0

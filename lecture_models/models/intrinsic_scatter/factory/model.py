@@ -15,6 +15,7 @@ import pytensor.tensor as pt
 from lecture_models.core.problem import Point
 from lecture_models.models.fields import STEPS_RUN_ROWS
 from lecture_models.models.intrinsic_scatter.factory.data import Data, weights
+from lecture_models.models.intrinsic_scatter.factory.departures import bent, trending
 from lecture_models.models.intrinsic_scatter.factory.groups import by_group
 from lecture_models.models.intrinsic_scatter.factory.observation import (
     by_row,
@@ -30,9 +31,7 @@ from lecture_models.models.intrinsic_scatter.spec.priors import InvGammaOnSquare
 from lecture_models.models.intrinsic_scatter.spec.scatter import Scatter
 from lecture_models.models.intrinsic_scatter.spec.spec import Spec
 
-_FEW = (
-    10  # degrees of freedom: with more, the scatter is known well enough to fix the line's spread
-)
+_FEW = 10  # degrees of freedom: with more, the scatter is known well enough to fix the spread
 
 
 def build(spec: Spec, outline: Point, *, for_steps: bool = False) -> pm.Model:
@@ -48,9 +47,12 @@ def build(spec: Spec, outline: Point, *, for_steps: bool = False) -> pm.Model:
             return model
 
         rows = Data(spec.terms.data)
-        y_given_x = given_x(
-            spec, variables, rows, _line(spec.line, variables, coefficients), variance
-        )
+        line = _line(spec.line, variables, coefficients)
+        if spec.bend:
+            line = bent(line, spec.bend, variables, rows)
+        if spec.scatter_trend:
+            variance = trending(variance, spec.scatter_trend, variables, rows)
+        y_given_x = given_x(spec, variables, rows, line, variance)
         if spec.groups:
             pm.Potential("y", by_group(spec.groups, spec.population, variables, rows, y_given_x))
             return model

@@ -1,28 +1,30 @@
-"""Each row's y given its x and its group, at many draws. Its errors are their nearest normals."""
+"""Each row's y given its x and the rest of its group, with the nearest normal errors."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy.special import log_ndtr, logsumexp, ndtr, ndtri_exp
+from scipy.special import log_ndtr, ndtr, ndtri_exp
 
 from lecture_models.core.problem import Point
 from lecture_models.models.fields import STEPS_RUN_ROWS
 from lecture_models.models.intrinsic_scatter.by_hand.cells import (
-    Cells,
     background,
     cells,
     conditioned,
 )
-from lecture_models.models.intrinsic_scatter.by_hand.layout import Rows
+from lecture_models.models.intrinsic_scatter.by_hand.layout import Places, Rows
 from lecture_models.models.intrinsic_scatter.by_hand.posterior import Posterior
 from lecture_models.models.intrinsic_scatter.by_hand.window import through_window
 from lecture_models.models.intrinsic_scatter.data.measurements import Measurements
 from lecture_models.models.intrinsic_scatter.data.readings import DETECTION
 from lecture_models.models.intrinsic_scatter.data.terms import expand
-from lecture_models.models.intrinsic_scatter.outputs.offsets import draw_offsets
+from lecture_models.models.intrinsic_scatter.outputs.offsets import Offsets, draw_offsets
+from lecture_models.samplers.compiled.jit import jit
 
 
-class GivenX(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class GivenX:
     """The arrays have the shape (draw, cell, row)."""
 
     rows: Rows
@@ -31,6 +33,11 @@ class GivenX(NamedTuple):
     """Of the cell and of what was seen of y, before any selection."""
     residual: np.ndarray
     variance: np.ndarray
+
+    @cached_property
+    def log_likelihood(self) -> np.ndarray:
+        """Of shape (draw, row)."""
+        return np.logaddexp.reduce(self.log_joint - self.log_selected, axis=1)
 
     @property
     def log_selected(self) -> np.ndarray | float:
@@ -51,36 +58,55 @@ class GivenX(NamedTuple):
 
 
 def given_x(
-    posterior: Posterior, data: Measurements, values: np.ndarray, offsets: np.ndarray
+    posterior: Posterior, data: Measurements, values: np.ndarray, offsets: Offsets | None = None
 ) -> GivenX:
-    """`offsets` is what each row's group adds to it, at each draw."""
-    rows = Rows.of(posterior.spec, expand(data))
-    found = [cells(draw, posterior.layout.at, rows) for draw in values]
-    for one, shift in zip(found, offsets, strict=True):
-        one.residual[...] -= shift
-    seen = np.array([through_window(one, rows.side) for one in found])
-    exponent, determinant, residual, variance = Cells(*np.moveaxis(np.array(found), 1, 0))
+    rows, at = Rows.of(posterior.spec, expand(data)), posterior.layout.at
+    *_, expected, unknown = offsets or draw_offsets(posterior, values, data)
+    count = len(rows.mixture.log_weight) * (2 if posterior.spec.outliers else 1)
+    found = np.empty((5, len(values), count, len(data)))
+    _fill_cells(found, values, at, rows, np.array([expected, unknown], order="C"))
+    exponent, determinant, residual, variance, seen = found
     log_x = exponent - np.log(determinant) / 2
-    total = logsumexp(log_x, axis=1, keepdims=True)
+    total = np.logaddexp.reduce(log_x, axis=1, keepdims=True)
     return GivenX(rows, log_x - total, seen - total, residual, variance)
 
 
-def row_offsets(posterior: Posterior, values: np.ndarray, data: Measurements) -> np.ndarray:
-    if posterior.spec.groups is None:
-        return np.broadcast_to(0.0, (len(values), len(data)))
-    return draw_offsets(posterior, values, data).of_rows
+def at_the_mode(posterior: Posterior) -> GivenX:
+    centre = posterior.modes[0].ellipsoid.centre
+    return given_x(posterior, posterior.spec.data, posterior.values(centre[np.newaxis]))
 
 
-def error_given_x(posterior: Posterior, rows: Rows, values: np.ndarray) -> np.ndarray:
+@jit
+def _fill_cells(
+    out: np.ndarray, values: np.ndarray, at: Places, rows: Rows, offsets: np.ndarray
+) -> None:
+    for s in range(len(values)):
+        one = cells(values[s], at, rows)
+        for k, i in np.ndindex(one.residual.shape):
+            one.residual[k, i] -= offsets[0, s, i]
+            one.variance[k, i] += offsets[1, s, i]
+        arrays = one[0], one[1], one[2], one[3], through_window(one, rows.side)
+        for a, array in enumerate(arrays):
+            for k, i in np.ndindex(array.shape):
+                out[a, s, k, i] = array[k, i]
+
+
+def error_given_x(posterior: Posterior, given: GivenX, values: np.ndarray) -> np.ndarray:
     """The mean and the variance of the error in y, and its covariance with the residual."""
-    at, components = posterior.layout.at, range(len(rows.mixture.log_weight))
+    found = np.empty((3, *given.residual.shape))
+    _fill_errors(found, values, posterior.layout.at, given.rows)
+    return found
 
-    def moments(draw: np.ndarray) -> list[tuple[np.ndarray, ...]]:
-        lines = [draw, background(draw, at, rows)] if posterior.spec.outliers else [draw]
-        found = (conditioned(line, at, rows, k, True) for line in lines for k in components)
-        return [(-d[-1], c[-1, -1], c[-1, -2]) for d, c in found]
 
-    return np.moveaxis(np.array([moments(draw) for draw in values]), 2, 0)
+@jit
+def _fill_errors(out: np.ndarray, values: np.ndarray, at: Places, rows: Rows) -> None:
+    count = len(rows.mixture.log_weight)
+    for s, cell in np.ndindex(out.shape[1:3]):
+        line = background(values[s], at, rows) if cell >= count else values[s]
+        d, c = conditioned(line, at, rows, cell % count, True)
+        for i in range(len(rows.y)):
+            out[0, s, cell, i], out[1, s, cell, i] = -d[-1, i], c[-1, -1, i]
+            out[2, s, cell, i] = c[-1, -2, i]
 
 
 def replicate(
@@ -88,7 +114,7 @@ def replicate(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Replicates of y given x. Among the observed, a limit gives way to a draw from beyond it."""
     data, values = posterior.spec.data.thinned(STEPS_RUN_ROWS), posterior.values_of(points)
-    given = given_x(posterior, data, values, row_offsets(posterior, values, data))
+    given = given_x(posterior, data, values)
     scores = given.log_share + rng.gumbel(size=given.log_share.shape)
     member = np.argmax(scores, axis=1, keepdims=True)
     residual, variance = (

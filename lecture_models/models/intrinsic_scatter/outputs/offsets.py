@@ -21,33 +21,54 @@ _MOST_SHOWN = 200
 
 class Offsets(NamedTuple):
     of_groups: np.ndarray
-    """Of shape (draw, group)."""
+    """Of shape (draw, group). The rest have the shape (draw, row)."""
     of_rows: np.ndarray
-    """Of shape (draw, row): all that a row's group adds to its mean."""
+    """All that a row's group adds to its mean."""
+    expected: np.ndarray
+    unknown: np.ndarray
+    """The mean and the variance of that, given the group's other rows. A limit has a draw."""
+
+
+def affordable_count(posterior: Posterior, most: int) -> int:
+    """Fewer draws, if each needs a pass over a large table."""
+    return int(np.clip(_MOST_WORK / posterior.cost, 40, most)) if posterior.spec.groups else most
 
 
 def affordable_points(posterior: Posterior, draws: xr.DataTree, most: int) -> Point:
-    """Fewer draws, if each needs a pass over a large table."""
-    if posterior.spec.groups:
-        most = int(np.clip(_MOST_WORK / posterior.cost, 40, most))
-    return spread_points(draws, most)
+    return spread_points(draws, affordable_count(posterior, most))
 
 
 def draw_offsets(posterior: Posterior, values: np.ndarray, rows: Measurements) -> Offsets:
     """For a group that has limits, they come from the normal with the right mean and variance."""
+    if posterior.spec.groups is None:
+        none = np.broadcast_to(0.0, (len(values), len(rows)))
+        return Offsets(np.empty((len(values), 0)), none, none, none)
     whole, at, rng = posterior.rows, posterior.layout.at, np.random.default_rng(0)
     member, scales = whole.grouping.member, whole.grouping.scales
-    wanted = np.searchsorted(posterior.spec.data.position, rows.position)
-    of_groups, of_rows = np.empty((len(values), len(scales))), np.empty((len(values), len(rows)))
+    wanted, sizes = (
+        np.searchsorted(posterior.spec.data.position, rows.position),
+        np.bincount(member),
+    )
+    group, is_seen = member[wanted], whole.side[wanted] == 0
+    found = Offsets(np.empty((len(values), len(scales))), *np.empty((3, len(values), len(rows))))
     for s, draw in enumerate(values):
-        found = by_group(cells(draw, at, whole), draw, at, whole)
-        z, sd = rng.normal(found.mean, np.sqrt(found.variance)), draw[at.group_scatter] * scales
-        of_rows[s] = (found.shift + found.loading * z[member])[wanted]
+        own = cells(draw, at, whole)
+        _, mean, variance, shift, loading = by_group(own, draw, at, whole)
+        z, sd = rng.normal(mean, np.sqrt(variance)), draw[at.group_scatter] * scales
         # With x errors, a part of z is the group's unknown mean x.
-        loading = np.bincount(member, found.loading) / np.bincount(member)
-        share = np.divide(sd, loading, out=np.ones(len(sd)), where=loading > 0).clip(max=1)
-        of_groups[s] = sd * rng.normal(share * z, np.sqrt(1 - share**2))
-    return Offsets(of_groups, of_rows)
+        usual = np.bincount(member, loading) / sizes
+        share = np.divide(sd, usual, out=np.ones(len(sd)), where=usual > 0).clip(max=1)
+        found.of_groups[s] = sd * rng.normal(share * z, np.sqrt(1 - share**2))
+
+        # A detection's own normal is divided out of z's, which leaves at least z's prior.
+        shift, loading = shift[wanted], loading[wanted]
+        gain, prior = loading / own.variance[0, wanted], 1 / np.maximum(variance[group], 1e-300)
+        precision = np.maximum(prior - gain * loading, 1)
+        others = (prior * mean[group] - gain * (own.residual[0, wanted] - shift)) / precision
+        found.of_rows[s] = shift + loading * z[group]
+        found.expected[s] = shift + loading * np.where(is_seen, others, z[group])
+        found.unknown[s] = is_seen * loading**2 / precision
+    return found
 
 
 def group_offsets(posterior: Posterior, points: Point) -> np.ndarray:

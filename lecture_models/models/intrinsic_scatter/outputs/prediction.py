@@ -53,11 +53,21 @@ def predict(posterior: Posterior, draws: xr.DataTree, x: Any) -> pd.DataFrame:
     return table
 
 
-def scatter_of_a_new_object(spec: Spec, draws: Point) -> np.ndarray:
-    """It comes from a new group, if there are groups."""
+def line_at(spec: Spec, draws: Point, x: np.ndarray) -> np.ndarray:
+    """Of shape (draw, ...), at true x of shape (predictor,) or (point, predictor)."""
+    slopes = draws.get("slope", np.empty((len(draws["intercept"]), 0)))
+    rise = slopes @ (x - spec.line.pivot).T + (spec.bend.rise(draws["bend"], x) if spec.bend else 0)
+    return (draws["intercept"] + rise.T).T
+
+
+def scatter_of_a_new_object(spec: Spec, draws: Point, x: np.ndarray | None = None) -> np.ndarray:
+    """At one x, or else at the mean. It comes from a new group, if there are groups."""
+    scatter = draws["scatter"]
+    if spec.scatter_trend and x is not None:
+        scatter = scatter * spec.scatter_trend.factor(draws["scatter_trend"], x)
     if spec.groups and not spec.groups.is_factor:
-        return np.hypot(draws["scatter"], draws["group_scatter"])
-    return draws["scatter"]
+        return np.hypot(scatter, draws["group_scatter"])
+    return scatter
 
 
 def bands(
@@ -68,13 +78,11 @@ def bands(
     `offsets` has the shape (draw, point).
     """
     count = len(draws["scatter"])
-    noise = np.random.default_rng(0).permutation(ndtri((np.arange(count) + 0.5) / count))
-    noise = noise * scatter_of_a_new_object(spec, draws)
-    slopes, levels = draws.get("slope", np.empty((count, 0))), list(PROBABILITIES.values())
-    quantiles = []
+    scores = np.random.default_rng(0).permutation(ndtri((np.arange(count) + 0.5) / count))
+    quantiles, levels = [], list(PROBABILITIES.values())
     for i, point in enumerate(points):
-        line = draws["intercept"] + slopes @ (point - spec.line.pivot)
-        line = line if offsets is None else line + offsets[:, i]
+        line = line_at(spec, draws, point) + (0.0 if offsets is None else offsets[:, i])
+        noise = scores * scatter_of_a_new_object(spec, draws, point)
         quantiles.append(np.quantile([line, line + noise], levels, axis=1))
     of_line, of_new = (dict(zip(PROBABILITIES, q, strict=True)) for q in np.transpose(quantiles))
     return of_line, of_new

@@ -29,6 +29,8 @@ def simulate(spec: Spec, rng: np.random.Generator) -> tuple[Point, Spec]:
     for part in spec.parts.values():
         rows = part.simulate(truth, rows, rng)
     spec = spec.on(rows)
+    if spec.population:  # within groups, these true x are normal
+        spec = replace(spec, population=replace(spec.population, shape_in_groups=None))
     return truth, replace(spec, errors=Errors.of(spec.scaled, 0.0 if spec.outliers else None))
 
 
@@ -48,6 +50,8 @@ def as_arguments(spec: Spec) -> dict[str, Any]:
         "y_err": np.sqrt(data.y_var),
         "upper_limit": data.side == UPPER_LIMIT,
         "lower_limit": data.side == LOWER_LIMIT,
+        "bend": spec.bend and [names[j] for j in spec.bend.places],
+        "scatter_trend": spec.scatter_trend and [names[j] for j in spec.scatter_trend.places],
         "log_x": False,
         "log_y": False,
         "pivot": spec.line.pivot if spec.line.pivot.any() else None,

@@ -1,9 +1,8 @@
 """From checked rows and a user's choices to a `Spec`, and to those that it is compared with."""
 
-from __future__ import annotations
-
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +10,8 @@ from lecture_models.core.errors import DataError, require_positive
 from lecture_models.models.intrinsic_scatter.data.measurements import Measurements
 from lecture_models.models.intrinsic_scatter.data.points import read_pivot
 from lecture_models.models.intrinsic_scatter.data.scaled import Scaled
+from lecture_models.models.intrinsic_scatter.spec.choices import Choices
+from lecture_models.models.intrinsic_scatter.spec.departures import Bend, ScatterTrend
 from lecture_models.models.intrinsic_scatter.spec.errors import Errors
 from lecture_models.models.intrinsic_scatter.spec.groups import Groups
 from lecture_models.models.intrinsic_scatter.spec.line import WIDTH, Line, cautious_width
@@ -22,38 +23,56 @@ from lecture_models.models.intrinsic_scatter.spec.scatter import Scatter
 from lecture_models.models.intrinsic_scatter.spec.spec import Spec
 from lecture_models.models.intrinsic_scatter.spec.window import Limits, Selection
 
-if TYPE_CHECKING:
-    from lecture_models.models.intrinsic_scatter import IntrinsicScatter
-
 _LECTURE = Cauchy(0.0, 1.0)
 
 
-def assemble(data: Measurements, given: IntrinsicScatter) -> Spec:
+def assemble(data: Measurements, given: Choices) -> Spec:
     require_positive(a0=given.a0, b0=given.b0)
     if given.prior not in ("scaled", "lecture"):
         raise DataError(f"prior is {given.prior!r}. Give 'scaled' or 'lecture'.")
-    scaled, usual = Scaled.of(data), _LECTURE if given.prior == "lecture" else None
-    intercept = read_prior(given.intercept_prior, "intercept_prior") or usual
-    slopes = [prior or usual for prior in _slope_priors(given.slope_prior, data)]
-    width = WIDTH if given.a0 or given.b0 else cautious_width(scaled, [intercept, *slopes])
-    line = Line.of(scaled, read_pivot(given.pivot, data), intercept, slopes, width)
-    scatter = _scatter(scaled, line, given)
+    scaled = Scaled.of(data)
+    line, scatter = _line_and_scatter(scaled, given)
     errors = Errors.of(scaled, 0.0 if given.outliers else scatter.constants.get("scatter"))
-    population = Population.of(scaled, errors, given.components)
-    spec = Spec(
-        scaled=population.as_seen(scaled) if population else scaled,
-        population=population,
-        line=line,
-        groups=Groups.of(scaled, is_factor=given.group is None),
-        scatter=scatter,
-        outliers=Outliers.of(scaled) if given.outliers else None,
-        errors=errors,
-        limits=Limits.of(data),
-        selection=Selection() if data.threshold else None,
+    bend = Bend.of(scaled, given.bend, "bend")
+    trend = ScatterTrend.of(scaled, given.scatter_trend, "scatter_trend")
+    return accepted(
+        Spec(
+            scaled=scaled,
+            choices=given,
+            population=Population.of(scaled, errors, given.components, departs=bool(bend or trend)),
+            line=line,
+            bend=bend,
+            groups=Groups.of(scaled, is_factor=given.group is None),
+            scatter_trend=trend,
+            scatter=scatter,
+            outliers=Outliers.of(scaled) if given.outliers else None,
+            errors=errors,
+            limits=Limits.of(data),
+            selection=Selection() if data.threshold else None,
+        )
     )
+
+
+def accepted(spec: Spec) -> Spec:
     if reason := objection(spec):
         raise DataError(reason)
     return spec
+
+
+def without(spec: Spec, positions: Sequence[int]) -> Spec:
+    """The model of the rows at other positions. Its default priors are scaled to those alone."""
+    rest = spec.data.take(~np.isin(spec.data.position, positions))
+    line, scatter = _line_and_scatter(Scaled.of(rest), spec.choices)
+    return accepted(replace(spec.on(rest), line=line, scatter=scatter))
+
+
+def _line_and_scatter(scaled: Scaled, given: Choices) -> tuple[Line, Scatter]:
+    usual = _LECTURE if given.prior == "lecture" else None
+    intercept = read_prior(given.intercept_prior, "intercept_prior") or usual
+    slopes = [prior or usual for prior in _slope_priors(given.slope_prior, scaled.data)]
+    width = WIDTH if given.a0 or given.b0 else cautious_width(scaled, [intercept, *slopes])
+    line = Line.of(scaled, read_pivot(given.pivot, scaled.data), intercept, slopes, width)
+    return line, _scatter(scaled, line, given)
 
 
 def _slope_priors(given: Any, data: Measurements) -> list[Prior | None]:
@@ -72,7 +91,7 @@ def _slope_priors(given: Any, data: Measurements) -> list[Prior | None]:
     return priors + [None for _ in range(count - len(priors))]
 
 
-def _scatter(scaled: Scaled, line: Line, given: IntrinsicScatter) -> Scatter:
+def _scatter(scaled: Scaled, line: Line, given: Choices) -> Scatter:
     stated = read_prior(given.scatter_prior, "scatter_prior")
     if stated and (given.a0 or given.b0):
         raise DataError("a0 and b0 state an Inv-Gamma prior. Give them or scatter_prior, not both.")

@@ -24,6 +24,12 @@ class Parameter(NamedTuple):
     resolution: float = 0.0
     """About the least value that the data could tell from zero. It guides samplers, no more."""
 
+    @property
+    def log_prior_total(self) -> float:
+        """What its priors' forms lack of being densities. A positive one's must start from zero."""
+        halves = 0 if self.positive else len(self.priors)
+        return sum(prior.form().log_half_total for prior in self.priors) + halves * np.log(2)
+
     def draw(self, rng: np.random.Generator) -> np.ndarray:
         values = []
         for prior in self.priors:

@@ -16,9 +16,8 @@ from lecture_models.models.intrinsic_scatter.spec.mixture import Mixture, fit_mi
 from lecture_models.models.intrinsic_scatter.spec.part import Parameter, Part, Truth, Words
 from lecture_models.models.intrinsic_scatter.spec.priors import Gamma, HalfNormal, Normal
 from lecture_models.models.intrinsic_scatter.spec.within_groups import (
-    fit_shape,
+    ShapeInGroups,
     spread_within,
-    with_shape,
 )
 
 MAX_COMPONENTS = 6
@@ -38,16 +37,18 @@ class Population(Part):
     centre: np.ndarray
     spread: np.ndarray
     mixture: Mixture
-    shape: Mixture
-    """The same, but with groups: `mixture` is then one normal, and this is what was fitted."""
     sd_shape: float
     """The shape of the Gamma prior on x_sd."""
     within: np.ndarray
     """The spread of x within groups, if there are any. Each group's mean is then normal too."""
     is_grouped: bool
+    shape_in_groups: ShapeInGroups | None
+    """With groups, `mixture` is one normal, and this stands for any other shape."""
 
     @classmethod
-    def of(cls, scaled: Scaled, errors: Errors, components: int | None) -> Self | None:
+    def of(
+        cls, scaled: Scaled, errors: Errors, components: int | None, *, departs: bool
+    ) -> Self | None:
         """One normal gives an unbiased slope for true x of any shape, in the plainest case."""
         data, rows = scaled.data, scaled.well_measured
         require_count(1, components=components)
@@ -58,29 +59,22 @@ class Population(Part):
             )
         if not data.noisy:
             return None
-        usual = (
-            min(_USUAL_COMPONENTS, len(data) // _ROWS_A_COMPONENT) if _shape_matters(data) else 1
-        )
-        counts = range(components or 1, (components or usual) + 1)
-        mixture = shape = one_normal(len(data.x_names))
-        if counts.stop > 2 and data.groups:
-            shape = fit_shape(rows.thinned(_MOST_ROWS), counts) if len(data.x_names) == 1 else shape
-        elif counts.stop > 2:
-            terms, log_weight, per_row = expand(rows.thinned(_MOST_ROWS), errors.blurs[:-1])
+        usual = min(_USUAL_COMPONENTS, len(data) // _ROWS_A_COMPONENT)
+        most = components or (usual if _shape_matters(data, departs=departs) else 1)
+        counts, few = range(components or 1, most + 1), rows.thinned(_MOST_ROWS)
+        mixture, shape = one_normal(len(data.x_names)), None
+        if most > 1 and data.groups is None:
+            terms, log_weight, per_row = expand(few, errors.blurs[:-1])
             x, x_var = scaled.standardised(terms.x), terms.x_var / scaled.spread**2
-            mixture = shape = fit_mixture(x, x_var, log_weight, per_row, counts)
+            mixture = fit_mixture(x, x_var, log_weight, per_row, counts)
+        elif most > 1 and len(data.x_names) == 1:
+            shape = ShapeInGroups.of(few, counts)
         in_groups = spread_within(rows)
         within = scaled.spread if in_groups is None else np.array([in_groups])
         sd_shape = _sd_shape(np.max(rows.x_var.mean(axis=0) / within**2))
         return cls(
-            scaled.centre, scaled.spread, mixture, shape, sd_shape, within, bool(data.groups)
+            scaled.centre, scaled.spread, mixture, sd_shape, within, bool(data.groups), shape
         )
-
-    def as_seen(self, scaled: Scaled) -> Scaled:
-        """The rows as the `mixture` must see them, to have the effect of the `shape`."""
-        if len(self.shape.log_weight) == len(self.mixture.log_weight):
-            return scaled
-        return scaled.on(with_shape(scaled.data, scaled.well_measured, self.shape))
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:
@@ -118,7 +112,7 @@ class Population(Part):
         return replace(rows, x=means + z @ lower.T)
 
     def words(self, data: Measurements) -> Words:
-        count = len(self.shape.log_weight)
+        count = len((self.shape_in_groups or self).mixture.log_weight)
         law, kind = r"N(\mu, w^2)", "normal population"
         if count > 1:
             law, kind = (
@@ -150,12 +144,15 @@ class Population(Part):
         return {f"a Gamma of shape {shape:g} on x_sd": replace(self, sd_shape=shape)}
 
 
-def _shape_matters(data: Measurements) -> bool:
-    """It does when y is seen through a window, or when the errors of x depend on x."""
+def _shape_matters(data: Measurements, *, departs: bool) -> bool:
+    """It does when y is seen through a window, or when the errors of x depend on x.
+
+    It does too if the line `departs`, since with skewed x the mean y at a measured x is curved.
+    """
     if data.factors:
         return False  # their columns of 0 and 1 would be taken for the shape
     depends = not all(column.is_normal for column in data.readings[:-1])
-    return data.censored or data.threshold is not None or depends
+    return departs or data.censored or data.threshold is not None or depends
 
 
 def _sd_shape(noise: float) -> float:

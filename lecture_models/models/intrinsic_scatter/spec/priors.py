@@ -6,6 +6,7 @@ from numbers import Real
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
+from scipy.special import betaln, gammaln
 
 from lecture_models.core.errors import DataError
 
@@ -29,6 +30,16 @@ class Form(NamedTuple):
     def decay(self) -> float:
         """Far out, the density falls as this power of the value."""
         return np.inf if self.weight and self.exponent > 0 else 2 * self.tail - self.power
+
+    @property
+    def log_half_total(self) -> float:
+        """The log of the integral over u > 0, if it has a `weight` or a `tail` but not both."""
+        rise = self.power + 1
+        if self.tail:
+            return float(np.log(self.scale / 2) + betaln(rise / 2, self.tail - rise / 2))
+        shape = rise / self.exponent
+        size = np.log(self.scale / abs(self.exponent))
+        return float(size + gammaln(shape) - shape * np.log(self.weight))
 
 
 @dataclass(frozen=True)

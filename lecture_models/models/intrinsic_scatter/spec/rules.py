@@ -5,7 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from lecture_models.models.intrinsic_scatter.data.measurements import DETECTION
-from lecture_models.models.intrinsic_scatter.data.refusals import rounding
+from lecture_models.models.intrinsic_scatter.data.refusals import rounding, too_few
+from lecture_models.models.intrinsic_scatter.spec.departures import has_a_middle
 from lecture_models.models.intrinsic_scatter.spec.priors import Fixed, Flat, InvGammaOnSquare
 from lecture_models.models.intrinsic_scatter.spec.spec import Spec
 
@@ -73,6 +74,18 @@ def _groups_that_say_nothing(spec: Spec) -> str | None:
             "scatter. To name the rows, give it as label."
         )
     return None
+
+
+def _departures_that_say_nothing(spec: Spec) -> str | None:
+    if spec.scatter_trend and spec.scatter.is_absent:
+        return "The scatter is fixed at 0, so it can have no trend. Leave one of them out."
+    if spec.bend is None:
+        return None
+    rows = spec.data.detections
+    for name, x in zip(spec.bend.names, rows.x.T[spec.bend.places], strict=True):
+        if not has_a_middle(x):
+            return f"Column '{name}' has only two values, which show no bend."
+    return too_few(spec.data.side, len(rows.x_names) + len(spec.bend.names))
 
 
 def _flat_priors_with_outliers(spec: Spec) -> str | None:
@@ -150,6 +163,7 @@ RULES: tuple[Callable[[Spec], str | None], ...] = (
     _parts_that_do_not_combine,
     _curves_that_must_be_normal,
     _groups_that_say_nothing,
+    _departures_that_say_nothing,
     _flat_priors_with_outliers,
     _nothing_is_free,
     _negative_scatter,

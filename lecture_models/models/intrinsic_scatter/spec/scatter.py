@@ -69,7 +69,9 @@ class Scatter(Part):
         return self.prior == Fixed(0.0)
 
     def simulate(self, truth: Truth, rows: Measurements, rng: np.random.Generator) -> Measurements:
-        return replace(rows, y=rng.normal(rows.y, truth["scatter"]))
+        return replace(
+            rows, y=rng.normal(rows.y, truth["scatter"] * truth.get("scatter_factor", 1))
+        )
 
     def words(self, data: Measurements) -> Words:
         prior, text = self.prior, str(self.prior)

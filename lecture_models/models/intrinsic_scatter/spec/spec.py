@@ -10,6 +10,8 @@ from lecture_models.models.intrinsic_scatter.data.measurements import Categories
 from lecture_models.models.intrinsic_scatter.data.readings import DETECTION
 from lecture_models.models.intrinsic_scatter.data.scaled import Scaled
 from lecture_models.models.intrinsic_scatter.data.terms import Terms, expand
+from lecture_models.models.intrinsic_scatter.spec.choices import Choices
+from lecture_models.models.intrinsic_scatter.spec.departures import Bend, ScatterTrend
 from lecture_models.models.intrinsic_scatter.spec.errors import Errors
 from lecture_models.models.intrinsic_scatter.spec.groups import Groups
 from lecture_models.models.intrinsic_scatter.spec.line import Line
@@ -26,9 +28,12 @@ class Spec:
     """The parts stand in the order in which a row arises. One that is None is not in the model."""
 
     scaled: Scaled
+    choices: Choices
     population: Population | None
     line: Line
+    bend: Bend | None
     groups: Groups | None
+    scatter_trend: ScatterTrend | None
     scatter: Scatter
     outliers: Outliers | None
     errors: Errors
@@ -46,7 +51,8 @@ class Spec:
 
     @cached_property
     def terms(self) -> Terms:
-        return expand(self.data, self.errors.blurs)
+        shape = self.population and self.population.shape_in_groups
+        return expand(shape.folded_into(self.data) if shape else self.data, self.errors.blurs)
 
     @property
     def factors(self) -> list[Categories]:
@@ -80,10 +86,12 @@ class Spec:
     def coords(self) -> dict[str, list[Any]]:
         """The labels along each dimension. One with no names of its own is numbered."""
         names = self.data.x_names
-        numbered = {
+        numbered: dict[str, list[Any]] = {
             d: list(range(len(p.priors))) for p in self.parameters for d in p.dims if p.priors
         }
         numbered |= {f"{k}_dim_0": list(range(len(v))) for k, v in self.line.blocks.items()}
+        for departure in filter(None, (self.bend, self.scatter_trend)):
+            numbered |= departure.coords
         coefficients = ["height", *(f"slope {name}" for name in names)]
         return numbered | {"predictor": list(names), "coefficient": coefficients}
 

@@ -51,12 +51,8 @@ class Selection(Part):
 
     def simulate(self, truth: Truth, rows: Measurements, rng: np.random.Generator) -> Measurements:
         """Draw each y again from the line, given that it passes."""
-        (*x, y), threshold, line, scatter = (
-            rows.readings,
-            rows.threshold,
-            truth["line"],
-            truth["scatter"],
-        )
+        (*x, y), threshold, line = rows.readings, rows.threshold, truth["line"]
+        scatter = truth["scatter"] * truth.get("scatter_factor", np.ones(len(rows)))
         assert threshold is not None
         side, value = threshold.side, y.value.copy()
         if y.is_normal:
@@ -68,7 +64,10 @@ class Selection(Part):
         for _ in range(_MOST_TRIES):
             if not (failed := side * (value - threshold.value) < 0).any():
                 return rows.reread([*x, replace(y, value=value)])
-            true, noise = rng.normal(line[failed], scatter), rng.standard_normal(failed.sum())
+            true, noise = (
+                rng.normal(line[failed], scatter[failed]),
+                rng.standard_normal(failed.sum()),
+            )
             value[failed] = y.take(failed).measuring(true, noise).value
         raise DataError(_HOPELESS)
 

@@ -1,0 +1,101 @@
+"""Each row as the other rows predict it.
+
+The draws are reweighted by Pareto-smoothed importance sampling (PSIS; Vehtari, Gelman and Gabry
+2017). Where its shape k says that the weights cannot be trusted, the model is fitted again.
+"""
+
+import warnings
+from dataclasses import replace
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from arviz_stats.base import array_stats
+from scipy.special import logsumexp, ndtri
+
+from lecture_models.core.errors import DataError
+from lecture_models.core.scrutiny import GOOD_K
+from lecture_models.models.intrinsic_scatter.by_hand.importance import Refit, refit, tabulate
+from lecture_models.models.intrinsic_scatter.by_hand.posterior import Posterior
+from lecture_models.models.intrinsic_scatter.outputs.given_x import GivenX, given_x
+from lecture_models.models.intrinsic_scatter.outputs.offsets import affordable_count
+from lecture_models.models.intrinsic_scatter.spec.assembly import without
+from lecture_models.models.intrinsic_scatter.spec.spec import Spec
+
+_EVEN = 0.3  # log weights of a smaller sd need no smoothing
+_LEAST_DRAWS = 25  # to fit a tail to
+_REFIT_WORK, _REFIT_POINTS = 3e6, 2048
+_MOST_REFITS, _REFITTED_ROWS = 12, 300_000  # a large table has fewer refits, but at least one
+
+
+class Predicted(NamedTuple):
+    """For each row: its log density, and how far out it lies as a normal's z."""
+
+    log_density: np.ndarray
+    z: np.ndarray
+
+    @classmethod
+    def of(cls, given: GivenX, log_weight: np.ndarray) -> "Predicted":
+        """`log_weight` has the shape (draw, row), and adds up to 1 for each row."""
+        weights = np.exp(given.log_share + log_weight[:, np.newaxis])
+        below, above = (
+            np.sum(weights * tail, axis=(0, 1)).clip(1e-300, 0.5) for tail in given.tails()
+        )
+        z = np.where(below < above, ndtri(below), -ndtri(above))
+        z[given.rows.side * z < 0] = 0.0  # a slack limit surprises no one
+        return cls(logsumexp(given.log_likelihood + log_weight, axis=0), z)
+
+
+def by_importance(given: GivenX) -> tuple[Predicted, np.ndarray]:
+    """With each row's k, which is 0 where the weights are nearly even."""
+    log_weight, k = -given.log_likelihood, np.zeros(given.log_likelihood.shape[1])
+    uneven = np.flatnonzero(log_weight.std(axis=0) > _EVEN)
+    k[uneven] = np.inf
+    for i in uneven if len(log_weight) >= _LEAST_DRAWS else ():
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                log_weight[:, i], k[i] = array_stats.psislw(given.log_likelihood[:, i])
+        except ValueError:  # a chain that has stuck leaves a tail of equal weights
+            continue
+    return Predicted.of(given, log_weight - logsumexp(log_weight, axis=0)), k
+
+
+def to_refit(posterior: Posterior, k: np.ndarray, z: np.ndarray, sway: np.ndarray) -> np.ndarray:
+    """The places of the rows whose weights are bad: those that seem to matter most, if many."""
+    bad = np.flatnonzero(~(k <= GOOD_K))
+    most = int(np.clip(_REFITTED_ROWS / len(posterior.spec.data), 1, _MOST_REFITS))
+    return bad[np.argsort(-(np.abs(z) + sway)[bad])[:most]]
+
+
+_REFITS: WeakKeyDictionary[Posterior, dict[tuple[int, ...], Refit | None]] = WeakKeyDictionary()
+
+
+def fit_without(posterior: Posterior, *positions: int) -> Refit | None:
+    """None if the other rows do not determine a line. The checks, notes and figures all ask."""
+    known = _REFITS.setdefault(posterior, {})
+    if positions not in known:
+        known[positions] = _fit_without(posterior.spec, positions)
+    return known[positions]
+
+
+def _fit_without(spec: Spec, positions: tuple[int, ...]) -> Refit | None:
+    """An outlier's density comes from far in the tail of that fit: from where the whole fit is."""
+    try:
+        rest = without(spec, positions)
+    except DataError:
+        return None
+    whole = Posterior(replace(rest, scaled=spec.scaled))
+    return refit(Posterior(rest), _REFIT_WORK, [whole.modes[0].ellipsoid])
+
+
+def by_refit(posterior: Posterior, position: int) -> tuple[Predicted, np.ndarray] | None:
+    """With the medians of the line's height and slopes, on standardised x."""
+    data, other = posterior.spec.data, fit_without(posterior, position)
+    if other is None:
+        return None
+    other = other.thinned(affordable_count(posterior, _REFIT_POINTS))
+    values = other.posterior.values(other.theta)
+    given = given_x(posterior, data.take(data.position == position), values)
+    lines = values[:, posterior.layout.at.height :].T[: 1 + len(data.x_names)]
+    medians = np.array([tabulate(line, other.weight).ppf(0.5) for line in lines])
+    return Predicted.of(given, np.log(other.weight)[:, np.newaxis]), medians
