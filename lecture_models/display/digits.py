@@ -1,8 +1,11 @@
 """Numbers as text, with only the digits that their uncertainty supports."""
 
 import math
+from decimal import Decimal
 
 from lecture_models.core.marginals import Estimate
+
+_PLAIN_POWERS = range(-4, 6)  # a number of any other size is written with an exponent
 
 
 def rounded(value: float, spread: float) -> str:
@@ -11,23 +14,31 @@ def rounded(value: float, spread: float) -> str:
     Examples
     --------
     >>> rounded(1234.56, 5.0), rounded(9.797e-13, 1e-13), rounded(0.0026, 0.5)
-    ('1234.6', '9.8e-13', '0')
+    ('1234.6', '9.8e-13', '0.00')
     """
     if not math.isfinite(value):
         return "undefined"
-    if value == 0:
-        return "0"
-    size = math.floor(math.log10(abs(value)))
-    last = math.floor(math.log10(spread)) - 1 if 0 < spread < math.inf else size - 3
-    last = max(last, size - 15)
+    last = _last_place(value, spread)
     if round(value, -last) == 0:
-        return "0"
+        return f"{0:.{-last}f}" if _PLAIN_POWERS.start - 1 <= last < 0 else "0"
     value = round(value, -last)
-    size = max(math.floor(math.log10(abs(value))), last)
-    if -5 < size < 6 or (size >= 0 and last <= 0):
+    size = max(_power(value), last)
+    if size in _PLAIN_POWERS or (size >= 0 and last <= 0):
         return f"{value:.{max(-last, 0)}f}"
     mantissa, exponent = f"{value:.{size - last}e}".split("e")
     return f"{mantissa}e{int(exponent)}"
+
+
+def _last_place(value: float, spread: float) -> int:
+    """The power of ten of the last digit to show. With no usable spread, four digits are shown."""
+    has_spread = 0 < spread < math.inf
+    if value == 0:
+        return _power(spread) - 1 if has_spread else 0
+    return max(_power(spread) - 1, _power(value) - 15) if has_spread else _power(value) - 3
+
+
+def _power(value: float) -> int:
+    return math.floor(math.log10(abs(value)))
 
 
 def precision(estimate: Estimate) -> float:
@@ -37,9 +48,13 @@ def precision(estimate: Estimate) -> float:
 
 
 def interval(low: float, high: float, spread: float) -> str:
+    return " to ".join(_ends(low, high, spread))
+
+
+def _ends(low: float, high: float, spread: float) -> tuple[str, str]:
     """In a very skewed posterior `spread` is tiny, so the interval's own width caps the digits."""
     spread = max(spread, (high - low) / 100)
-    return f"{rounded(low, spread)} to {rounded(high, spread)}"
+    return rounded(low, spread), rounded(high, spread)
 
 
 def with_interval(estimate: Estimate) -> str:
@@ -59,22 +74,46 @@ def in_brief(estimate: Estimate, *, is_limit: bool) -> str:
     return f"below {upper_limit(estimate)}" if is_limit else with_interval(estimate)
 
 
-def with_errors(estimate: Estimate) -> str:
-    """The median and its 68% error bars, in LaTeX."""
+def probability(value: float) -> str:
+    """Never 0 or 1, which no finite sample or grid can show.
+
+    Examples
+    --------
+    >>> probability(0.5), probability(0.996), probability(1.0)
+    ('0.50', '0.996', 'above 0.999')
+    """
+    if value > 0.999:
+        return "above 0.999"
+    if value < 0.001:
+        return "below 0.001"
+    return f"{value:.2f}" if 0.01 <= value <= 0.99 else f"{value:.3f}"
+
+
+def with_errors(estimate: Estimate, ends: tuple[float, float] | None = None) -> str:
+    """The median and its error bars in LaTeX. They reach to `ends`, or over the 68% interval.
+
+    The bars are differences of rounded numbers, so that they add up to the printed interval.
+    """
     spread = precision(estimate)
-    median, above, below = (
-        latex(rounded(value, spread))
-        for value in (
-            estimate.median,
-            estimate.q84 - estimate.median,
-            estimate.median - estimate.q16,
-        )
+    numbers = estimate.median, *(ends or (estimate.q16, estimate.q84))
+    if not all(map(math.isfinite, numbers)):
+        return r"\textrm{undefined}"
+    texts = rounded(numbers[0], spread), *_ends(*numbers[1:], spread)
+    median, low, high = map(Decimal, texts)
+    largest = max(texts, key=lambda text: abs(Decimal(text)))
+    power = int(largest.partition("e")[2] or 0)
+    places = max(power - _last_place(float(largest), spread), 0)
+    middle, above, below = (
+        f"{number.scaleb(-power):.{places}f}"
+        for number in (median, max(high - median, Decimal()), max(median - low, Decimal()))
     )
-    if above == below:
-        return rf"{median} \pm {above}"
-    return f"{{{median}}}^{{+{above}}}_{{-{below}}}"
+    text = rf"{middle} \pm {above}" if above == below else f"{{{middle}}}^{{+{above}}}_{{-{below}}}"
+    return rf"({text}) \times 10^{{{power}}}" if power else text
 
 
 def latex(number: str) -> str:
     mantissa, _, exponent = number.partition("e")
-    return rf"{mantissa} \times 10^{{{int(exponent)}}}" if exponent else mantissa
+    if not exponent:
+        return mantissa
+    power = f"10^{{{int(exponent)}}}"
+    return power if mantissa == "1" else rf"{mantissa} \times {power}"
