@@ -5,13 +5,14 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 
 if TYPE_CHECKING:
     import pandas as pd
     import xarray as xr
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
     from lecture_models.core.marginals import Estimate
@@ -51,6 +52,34 @@ class Picture:
     size: tuple[float, float] = (6.4, 4.2)
 
 
+@runtime_checkable
+class Chart(Protocol):
+    """The `draw` of a model's own picture, which can also take a user's axes and labels."""
+
+    @property
+    def predictor(self) -> str | None:
+        """The column along the x axis, if that is a predictor."""
+
+    def labelled(self, title: str | None, xlabel: str | None, ylabel: str | None) -> Self:
+        """With the labels that are not None, in which text between dollar signs is mathematics."""
+
+    def of_residuals(self) -> Self:
+        """The chart whose main panel is this one's residuals, or a refusal if it has none."""
+
+    def draw_on(self, axes: Axes, *, legend: bool = True) -> None:
+        """Draw the main panel."""
+
+    def __call__(self, figure: Figure, /) -> None:
+        """Draw every panel."""
+
+
+class Paper(NamedTuple):
+    """A fit and its method in LaTeX, ready to paste."""
+
+    latex: str
+    methods_text: str
+
+
 @dataclass(frozen=True)
 class Account:
     """Everything here is plain text, but for `equations`, which are LaTeX with no user's text."""
@@ -79,6 +108,13 @@ class Account:
     """Tables of text, by caption."""
     latex: str | None = None
     methods_text: str | None = None
+    paper_at: Callable[[float], Paper] | None = None
+    """`latex` and `methods_text` again, with intervals that hold the given probability."""
+
+
+def as_typed(text: str) -> str:
+    """A label for a `Chart` in which a dollar sign is a dollar sign."""
+    return text.replace("$", r"\$")
 
 
 def fingerprint(*arrays: np.ndarray) -> str:

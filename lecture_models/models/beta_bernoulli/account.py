@@ -12,10 +12,10 @@ from lecture_models.core.account import Account, Fact, Fit, Picture, fingerprint
 from lecture_models.display.digits import rounded
 from lecture_models.display.style import ACCENT
 from lecture_models.models.beta_bernoulli.exact import posterior
-from lecture_models.models.pictures import prior_and_posterior
+from lecture_models.models.pictures import Panels, axis_label, prior_and_posterior
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from matplotlib.axes import Axes
 
     from lecture_models.models.beta_bernoulli import BetaBernoulli
 
@@ -33,6 +33,7 @@ def account(problem: BetaBernoulli, fit: Fit) -> Account:
     before, after = problem.prior_predictive(), problem.posterior_predictive()
     evidence = problem.log_marginal_likelihood()
     fine = fit.estimates["mu"].sd / 10
+    share = f" The triangle is the observed share, {tally}." if successes + failures else ""
     return Account(
         title=f"The probability of {data.name}",
         rows=len(data.trials),
@@ -49,25 +50,29 @@ def account(problem: BetaBernoulli, fit: Fit) -> Account:
             if shapes != (problem.a, problem.b)
         },
         exact_method="the conjugate Beta posterior",
-        meanings={"mu": "the probability of a success"},
+        meanings={"mu": f"the probability of {data.name}"},
         facts=[
-            Fact("successes", successes, "Successes", tally),
-            Fact("posterior_predictive", after, "P(next is a success)", rounded(after, fine)),
-            Fact("prior_predictive", before, "P(success) before the data", f"{before:.4g}"),
+            Fact("successes", successes, f"Count of {data.name}", tally),
+            Fact("posterior_predictive", after, f"P({data.name}) next time", rounded(after, fine)),
+            Fact("prior_predictive", before, f"P({data.name}) before the data", f"{before:.4g}"),
             Fact("log_marginal_likelihood", evidence, "Log marginal likelihood", f"{evidence:.3f}"),
         ],
         pictures=[
             Picture(
                 "posterior",
-                f"The prior and posterior of mu. The triangle is the observed share, {tally}.",
-                partial(_draw, problem),
+                f"The prior and posterior of mu, the probability of {data.name}.{share}",
+                Panels(
+                    partial(_draw, problem),
+                    f"mu, the probability of {axis_label(data.name)}",
+                    "density",
+                ),
             )
         ],
     )
 
 
-def _draw(problem: BetaBernoulli, figure: Figure) -> None:
-    axes, after = figure.subplots(), problem.exact()["mu"]
+def _draw(problem: BetaBernoulli, axes: Axes) -> None:
+    after = problem.exact()["mu"]
     low, high = after.ppf([1e-4, 1 - 1e-4])
     margin = max(high - low, 1e-9)
     edges = np.linspace(max(low - margin, 0), min(high + margin, 1), 400)
@@ -76,5 +81,3 @@ def _draw(problem: BetaBernoulli, figure: Figure) -> None:
     if successes + failures:
         share = successes / (successes + failures)
         axes.plot(share, 0, "^", color=ACCENT, markersize=9, clip_on=False, label="observed share")
-    axes.set_xlabel(f"mu, the probability of {problem.data.name}")
-    axes.legend()

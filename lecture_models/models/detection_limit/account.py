@@ -8,21 +8,26 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy import stats
 
+from lecture_models import tables
 from lecture_models.core.account import Account, Fact, Fit, Picture, fingerprint
+from lecture_models.core.problem import Marginal
 from lecture_models.display.style import ACCENT
 from lecture_models.models.detection_limit import DEFAULT_MEAN, DEFAULT_SHAPE
 from lecture_models.models.detection_limit.density import TruncatedGamma
 from lecture_models.models.detection_limit.exact import marginals
-from lecture_models.models.pictures import prior_and_posterior
+from lecture_models.models.pictures import Panels, axis_label, prior_and_posterior
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from matplotlib.axes import Axes
 
     from lecture_models.models.detection_limit import DetectionLimit
 
+_TICK_PLACES = 2000  # finer than print, so readings that share a place look like one tick anyway
+_MOST_BINS = 40
+
 
 def account(problem: DetectionLimit, fit: Fit) -> Account:
-    name, y, notes = problem.data
+    name, y, notes, _ = problem.data
     (a, b), largest = problem.prior, float(y.max())
     others = {
         "the default prior": (DEFAULT_SHAPE, DEFAULT_SHAPE / (DEFAULT_MEAN * largest)),
@@ -49,25 +54,37 @@ def account(problem: DetectionLimit, fit: Fit) -> Account:
         exact_method="quadrature of the truncated Gamma",
         meanings={"theta": "the limit"},
         facts=[Fact("largest", largest, "Largest reading", f"{largest:.10g}")],
-        pictures=[
-            Picture(
-                "posterior",
-                "The prior and the posterior of theta, with the readings as ticks below. "
-                "No limit under the largest reading is possible.",
-                partial(_draw, problem),
-            )
-        ],
+        pictures=[_picture(problem)],
     )
 
 
-def _draw(problem: DetectionLimit, figure: Figure) -> None:
-    axes, after, y = figure.subplots(), problem.exact()["theta"], problem.data.y
+def _picture(problem: DetectionLimit) -> Picture:
+    name, y, *_ = problem.data
+    after = problem.exact()["theta"]
     high = after.ppf(0.995 if len(y) > 5 else 0.95)
     low = max(y.max() - 12 * (high - y.max()), 0.0)
-    a, b = problem.prior
+    caption = "The prior and the posterior of theta, with the readings as ticks below."
+    if beyond := np.count_nonzero(y < low):
+        caption += (
+            f" The axis leaves out the lowest {beyond:,}, so the inset counts all {len(y):,}."
+        )
+    caption += " No limit under the largest reading is possible."
+    label = axis_label(name, tables.numbers(problem.table, problem.y, "y").unit)
+    draw = partial(_draw, problem, after, low, high)
+    return Picture("posterior", caption, Panels(draw, f"theta, the limit of {label}", "density"))
+
+
+def _draw(problem: DetectionLimit, after: Marginal, low: float, high: float, axes: Axes) -> None:
+    (a, b), y = problem.prior, problem.data.y
     prior_and_posterior(axes, stats.gamma(a, scale=1 / b), after, np.linspace(low, high, 600))
-    shown = np.sort(y[y >= low])[-500:]
+    shown = y[y >= low]
+    places = np.round((shown - low) / (high - low) * _TICK_PLACES)
+    shown = shown[np.unique(places, return_index=True)[1]]
     ticks = np.full(len(shown), axes.get_ylim()[0] / 2)
     axes.plot(shown, ticks, "|", color=ACCENT, markersize=9, label="readings")
-    axes.set_xlabel(f"theta, the limit of {problem.data.name}")
-    axes.legend()
+    if y.min() < low:
+        inset = axes.inset_axes((0.12, 0.55, 0.5, 0.33))  # the posterior is at the far right
+        bins = min(int(np.sqrt(len(y))) + 1, _MOST_BINS)
+        inset.stairs(*np.histogram(y, bins, (0, y.max())), fill=True, color=ACCENT, alpha=0.6)
+        inset.set_title(f"all {len(y):,} readings", fontsize="small")
+        inset.tick_params(labelsize="small")

@@ -62,6 +62,8 @@ class Measurements:
     threshold: Readings | None = None
     """Under selection, the limit that each row's y had to pass."""
     notes: tuple[str, ...] = ()
+    units: Mapping[str, Any] = field(default_factory=dict)
+    """Of the columns that came with one, by name."""
 
     @classmethod
     def of(cls, readings: Sequence[Readings], **rest: Any) -> Self:

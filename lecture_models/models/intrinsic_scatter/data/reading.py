@@ -88,6 +88,7 @@ def read_measurements(given: IntrinsicScatter) -> Measurements:
         groups=groups,
         threshold=threshold and threshold.as_limit(kept, readings[-1], is_log=logged[-1]),
         notes=(*notes, *x_notes, *limit_notes, *ties),
+        units={c.name: c.unit for c in (*predictors.numeric, y) if c.unit is not None},
     )
     if data.noisy and correlations:
         pairs = correlations.items()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from lecture_models.models.intrinsic_scatter.outputs import paper
 from lecture_models.models.intrinsic_scatter.outputs.figures.captions import pictures
 from lecture_models.models.intrinsic_scatter.outputs.heterogeneity import heterogeneity
 from lecture_models.models.intrinsic_scatter.outputs.offsets import offset_estimates, offset_table
-from lecture_models.models.intrinsic_scatter.outputs.relation import relation
+from lecture_models.models.intrinsic_scatter.outputs.relation import relation, signs
 from lecture_models.models.intrinsic_scatter.outputs.rows import notable_rows
 from lecture_models.models.intrinsic_scatter.outputs.scatter_limit import scatter_is_a_limit
 from lecture_models.models.intrinsic_scatter.spec.assembly import other_priors
@@ -40,6 +41,8 @@ def account(posterior: Posterior, fit: Fit) -> Account:
         if is_pooled
         else relation(spec, fit.draws, is_limit=is_limit)
     )
+    paper_at = partial(paper.paper, spec, fit, scatter_is_limit=is_limit)
+    latex, methods_text = paper_at(paper.DEFAULT_LEVEL)
     covariances = [data.covariance(*pair) for pair in data.correlations] or [np.zeros(len(data))]
     extras = [data.groups.codes] if data.groups else []
     extras += [data.threshold.value] if data.threshold else []
@@ -62,11 +65,12 @@ def account(posterior: Posterior, fit: Fit) -> Account:
         nuisance=[name for name in fit.estimates if name.startswith("x_")],
         estimates=offsets,
         upper_limits=["scatter"] if is_limit else [],
-        facts=list(facts),
-        pictures=pictures(posterior, fit.draws),
+        facts=[*signs(spec, fit, is_pooled=is_pooled), *facts],
+        pictures=pictures(posterior, fit, notable),
         tables=tables,
-        latex=paper.equation(spec, fit, scatter_is_limit=is_limit),
-        methods_text=paper.methods_text(spec, fit),
+        latex=latex,
+        methods_text=methods_text,
+        paper_at=paper_at,
     )
 
 

@@ -1,9 +1,17 @@
 """The fit as LaTeX, and a paragraph on the method, ready to paste."""
 
-from lecture_models.core.account import Fit
-from lecture_models.core.draws import label
+import math
+import unicodedata
+
+import numpy as np
+
+from lecture_models.core.account import Fit, Paper
+from lecture_models.core.draws import label, scalar_draws
+from lecture_models.core.marginals import PROBABILITIES
 from lecture_models.display import digits
 from lecture_models.models.intrinsic_scatter.spec.spec import Spec
+
+DEFAULT_LEVEL = 0.68
 
 _SPECIALS = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -13,39 +21,108 @@ _SPECIALS = {character: f"\\{character}" for character in "&%$#_{}"} | {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
 }
+_ACCENTS = dict(
+    zip(
+        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0323\u0327",
+        "`'^~=u.\"rHvdc",
+        strict=True,
+    )
+)
+_GREEK = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho varsigma "
+    "sigma tau upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
+)
+_IN_MATH = dict(zip("αβγδεζηθικλμνξπρςστυφχψωΓΔΘΛΞΠΣΥΦΨΩ", _GREEK.split(), strict=True)) | {
+    "±": "pm", "×": "times", "·": "cdot", "≤": "leq", "≥": "geq", "≈": "approx", "∞": "infty",
+    "☉": "odot", "⊙": "odot", "⊕": "oplus", "★": "star", "⋆": "star", "′": "prime", "→": "to",
+}  # fmt: skip
+_IN_TEXT = {
+    "ß": r"\ss{}", "ø": r"\o{}", "Ø": r"\O{}", "æ": r"\ae{}", "Æ": r"\AE{}", "œ": r"\oe{}",
+    "Œ": r"\OE{}", "ł": r"\l{}", "Ł": r"\L{}", "ı": r"\i{}", "°": r"\ensuremath{^\circ}",
+    "−": r"\ensuremath{-}", "–": "--", "—": "---", "‘": "`", "’": "'", "“": "``", "”": "''",
+    "£": r"\pounds{}", "€": "EUR",
+} | dict(zip("οΑΒΕΖΗΙΚΜΝΟΡΤΧ", "oABEZHIKMNOPTX", strict=True))  # fmt: skip
+_SCRIPTS = {"<super>": r"\textsuperscript", "<sub>": r"\textsubscript"}
+
+
+def paper(spec: Spec, fit: Fit, level: float, *, scatter_is_limit: bool) -> Paper:
+    """With central intervals that hold the probability `level`."""
+    return Paper(_equation(spec, fit, level, scatter_is_limit), _methods_text(spec, fit, level))
 
 
 def _escaped(text: str) -> str:
-    return " ".join(text.split()).translate(str.maketrans(_SPECIALS))
+    """Plain text as LaTeX that pdflatex compiles with no package."""
+    text = unicodedata.normalize("NFC", " ".join(text.split()))
+    return "".join(map(_spelled, text.replace("--", "-\u200c-")))
+
+
+def _spelled(character: str) -> str:
+    """A character that LaTeX's own fonts lack becomes its code point, for the author to replace."""
+    if character.isascii() and character.isprintable():
+        return _SPECIALS.get(character, character)
+    if character == "\u200c":  # it parts two characters that would be joined
+        return "{}"
+    if character in _IN_MATH:
+        return rf"\ensuremath{{\{_IN_MATH[character]}}}"
+    if character in _IN_TEXT:
+        return _IN_TEXT[character]
+    parts = unicodedata.normalize("NFKD", character)
+    if len(parts) == 2 and parts[0].isascii() and parts[1] in _ACCENTS:
+        return rf"\{_ACCENTS[parts[1]]}{{{_spelled(parts[0])}}}"
+    if parts != character and not any(map(unicodedata.combining, parts)):
+        script = _SCRIPTS.get(unicodedata.decomposition(character).partition(" ")[0], "")
+        return f"{script}{{{''.join(map(_spelled, parts))}}}"
+    return f"[U+{ord(character):04X}]"
 
 
 def _name(text: str) -> str:
     return rf"\textrm{{{_escaped(text)}}}"
 
 
-def _number(value: float, significant: int = 3) -> str:
-    return digits.latex(f"{value:.{significant}g}")
+def _number(value: float) -> str:
+    """A number that the user gave, in the shorter of its two forms."""
+    plain = f"{value:.12g}"
+    return digits.latex(min(plain, np.format_float_scientific(float(plain), trim="-"), key=len))
 
 
-def equation(spec: Spec, fit: Fit, *, scatter_is_limit: bool) -> str:
-    """Medians with 68% error bars."""
+def _ends(fit: Fit, name: str, level: float) -> tuple[float, float]:
+    """Those of the table of answers if it has this level, so that the two cannot differ."""
+
+    def quantile(probability: float) -> float:
+        for field, tabulated in PROBABILITIES.items():
+            if math.isclose(probability, tabulated):
+                return getattr(fit.estimates[name], field)
+        if fit.exact and name in fit.exact:
+            return float(fit.exact[name].ppf(probability))
+        return float(np.quantile(scalar_draws(fit.draws)[name], probability))
+
+    return quantile((1 - level) / 2), quantile((1 + level) / 2)
+
+
+def _equation(spec: Spec, fit: Fit, level: float, scatter_is_limit: bool) -> str:
     data, constants = spec.data, spec.constants
 
     def value(name: str) -> str:
         if name in constants:
-            return _number(constants[name], 12)
-        return digits.with_errors(fit.estimates[name])
+            return _number(constants[name])
+        return digits.with_errors(fit.estimates[name], _ends(fit, name, level))
 
-    terms = [f"({value('intercept')})"]
+    def coefficient(name: str) -> str:
+        text = value(name)
+        return text if text.startswith("(") else f"({text})"
+
+    terms = [coefficient("intercept")]
     for j, (name, pivot) in enumerate(zip(data.x_names, spec.line.pivot, strict=True)):
         x = _name(name)
         if j >= data.numeric:
             x = f"[{x}]"
         elif data.logged[j]:
-            x = rf"\log_{{10}}({x} / {_number(10**pivot, 10)})" if pivot else rf"\log_{{10}} {x}"
+            unit = _number(10**pivot)
+            unit = f"({unit})" if r"\times" in unit else unit
+            x = rf"\log_{{10}}({x} / {unit})" if pivot else rf"\log_{{10}} {x}"
         elif pivot:
-            x = f"({x} {'-' if pivot > 0 else '+'} {_number(abs(pivot), 12)})"
-        terms.append(rf"({value(label('slope', name))})\,{x}")
+            x = f"({x} {'-' if pivot > 0 else '+'} {_number(abs(pivot))})"
+        terms.append(rf"{coefficient(label('slope', name))}\,{x}")
     y = rf"\log_{{10}} {_name(data.y_name)}" if data.logged[-1] else _name(data.y_name)
     scatter = f"= {value('scatter')}"
     if scatter_is_limit:
@@ -57,10 +134,11 @@ def equation(spec: Spec, fit: Fit, *, scatter_is_limit: bool) -> str:
     rest += [
         f"${symbol} = {value(name)}$" for name, symbol in symbols.items() if name in fit.estimates
     ]
-    return ", ".join([f"${y} = {' + '.join(terms)}$", *rest])
+    formulas = ", ".join([f"${y} = {' + '.join(terms)}$", *rest])
+    return rf"{formulas} (posterior medians and central {100 * level:.6g}\% intervals)"
 
 
-def methods_text(spec: Spec, fit: Fit) -> str:
+def _methods_text(spec: Spec, fit: Fit, level: float) -> str:
     model = "a linear relation" if spec.data.x_names or spec.factors else "an overall mean"
     scatter = "no intrinsic scatter" if spec.scatter.is_absent else "normal intrinsic scatter"
     if not spec.data.x_names and not spec.factors:
@@ -68,11 +146,13 @@ def methods_text(spec: Spec, fit: Fit) -> str:
     sentences = [
         f"We fitted {model} with {scatter} to {len(spec.data):,} measurements.",
         *spec.words().method,
-        "We give posterior medians and central 68 per cent intervals, computed with "
-        r"\texttt{lecture\_models}.",
+        f"We give posterior medians and central {100 * level:.6g} per cent intervals, "
+        r"computed with \texttt{lecture\_models}.",
         _how_it_was_checked(fit),
     ]
-    return " ".join(sentences)
+    if fit.misfits:
+        sentences += ["THE MODEL DOES NOT SUIT THE DATA.", *map(_escaped, fit.misfits)]
+    return "".join(c if c.isascii() else _spelled(c) for c in " ".join(sentences))
 
 
 def _how_it_was_checked(fit: Fit) -> str:

@@ -1,79 +1,112 @@
-"""The forest plot of a fit with no predictor."""
+"""How a forest plot is laid out. It knows nothing of the model."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
-import xarray as xr
 
-from lecture_models.core.draws import spread_points
-from lecture_models.display.digits import interval, rounded
-from lecture_models.display.style import ANSWER, INK, MUTED, shortened
-from lecture_models.models.intrinsic_scatter.by_hand.posterior import Posterior
-from lecture_models.models.intrinsic_scatter.data.measurements import Measurements
-from lecture_models.models.intrinsic_scatter.data.readings import (
-    DETECTION,
-    LOWER_LIMIT,
-    UPPER_LIMIT,
+from lecture_models.display.style import ANSWER, INK, MUTED
+from lecture_models.models.intrinsic_scatter.outputs.figures.marks import (
+    Marks,
+    draw_rows,
+    name_colours,
 )
-from lecture_models.models.intrinsic_scatter.outputs.figures.marks import arrow
-from lecture_models.models.intrinsic_scatter.outputs.prediction import bands
-from lecture_models.models.intrinsic_scatter.outputs.rows import row_table
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+ROWS_ON_A_PAGE = 45
+"""As many as fit the text of an A4 page."""
+_ROW_INCHES = 0.18
+_MARGIN_INCHES = 1.7  # for the legend, the summaries and the x axis
+_APART = 0.16  # how far a row's two marks lie above and below its name, in rows
 
 
-def draw_forest(
-    posterior: Posterior, draws: xr.DataTree, data: Measurements, figure: Figure
-) -> None:
-    axes, rows, seen = figure.subplots(), np.arange(len(data)), data.side == DETECTION
-    table, data = row_table(posterior, draws, data), data.as_measured()
-    style: dict[str, Any] = {"elinewidth": 1, "markersize": 4}
-    axes.errorbar(
-        data.y[seen],
-        rows[seen] - 0.14,
-        xerr=1.96 * np.sqrt(data.y_var[seen]),
-        fmt="s",
-        color=INK,
-        label="measured",
-        **style,
-    )
-    axes.errorbar(
-        table["shrunken"],
-        rows + 0.14,
-        xerr=1.96 * table["shrunken_sd"],
-        fmt="o",
-        color=ANSWER,
-        label="shrunken",
-        **style,
-    )
-    for side in UPPER_LIMIT, LOWER_LIMIT:
-        axes.plot(data.y[data.side == side], rows[data.side == side] - 0.14, **arrow(side, 0))
+class Summary(NamedTuple):
+    """A line below the rows: a diamond around `middle`, or a bar if there is none."""
 
-    line, new = bands(posterior.spec, spread_points(draws, 20_000), np.empty((1, 0)))
-    low, middle, high = (line[key][0] for key in ("q2_5", "median", "q97_5"))
-    at = len(data) + 0.5
-    axes.fill([low, middle, high, middle], [at, at - 0.4, at, at + 0.4], color=ANSWER)
-    axes.hlines(at + 1, new["q2_5"], new["q97_5"], color=ANSWER, alpha=0.35, linewidth=6)
-    axes.axvline(middle, color=MUTED, linewidth=0.7, linestyle=":")
-    names = [*(shortened(name, 28) for name in data.names()), "overall mean", "prediction interval"]
-    axes.set_yticks([*rows, at, at + 1], names, color=INK)
-    axes.set(xlabel=shortened(data.y_title, 60), ylim=(at + 1.8, -0.8))
-    reach, in_view = 1.96 * np.sqrt(data.y_var), posterior.spec.scaled.is_well_measured(data)
-    ends = np.r_[(data.y - reach)[in_view], (data.y + reach)[in_view], new["q2_5"], new["q97_5"]]
-    axes.set_xlim(ends.min() - 0.05 * np.ptp(ends), ends.max() + 0.05 * np.ptp(ends))
-    if axes.get_xlim()[0] < 0 < axes.get_xlim()[1]:
+    name: str
+    low: float
+    high: float
+    text: str
+    middle: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Forest:
+    """All of a forest plot's pages. The first four fields have one entry a row."""
+
+    names: Sequence[str]
+    texts: Sequence[str]
+    measured: Marks
+    shrunken: np.ndarray
+    """Each row's estimate, and half of its interval."""
+    summaries: Sequence[Summary]
+    view: tuple[float, float]
+
+
+def pages(count: int) -> list[slice]:
+    """The rows of each page. The pages are about equally full."""
+    starts = np.linspace(0, count, -(-count // ROWS_ON_A_PAGE) + 1).round().astype(int).tolist()
+    return [slice(start, stop) for start, stop in pairwise(starts)]
+
+
+def page_size(rows: slice) -> tuple[float, float]:
+    return 6.4, _MARGIN_INCHES + _ROW_INCHES * (rows.stop - rows.start)
+
+
+def draw_page(axes: Any, forest: Forest, rows: slice) -> None:
+    """Every page has the same scale and the summaries, so that it can be read alone."""
+    marks = forest.measured.take(rows)
+    of_rows = np.arange(len(marks))
+    of_summaries = len(marks) + 0.5 + np.arange(len(forest.summaries))
+    axes.set(xlim=forest.view, ylim=(of_summaries[-1] + 0.8, -0.8))
+
+    axes.plot([], [], "s", color=INK, markersize=4, label="measured")
+    middle, reach = forest.shrunken[rows].T
+    axes.hlines(of_rows + _APART, middle - reach, middle + reach, color=ANSWER, linewidth=0.8)
+    style = {"color": ANSWER, "markersize": 3.5, "markerfacecolor": "white"}
+    axes.plot(middle, of_rows + _APART, "o", **style, label="shrunken")
+    draw_rows(axes, replace(marks, places=np.c_[marks.places[:, 0], of_rows - _APART]))
+    name_colours(axes, marks.levels)
+    for summary, height in zip(forest.summaries, of_summaries, strict=True):
+        _draw_summary(axes, summary, height)
+    mark_zero(axes)
+
+    heights = [*of_rows, *of_summaries]
+    names = [*forest.names[rows], *(summary.name for summary in forest.summaries)]
+    texts = [*forest.texts[rows], *(summary.text for summary in forest.summaries)]
+    plain: dict[str, Any] = {
+        "color": INK,
+        "fontsize": "small",
+        "parse_math": False,
+        "usetex": False,
+    }
+    axes.set_yticks(heights, names, **plain)
+    axes.tick_params(axis="y", length=0)
+    _write_column(axes, heights, texts, plain)
+
+
+def mark_zero(axes: Any) -> None:
+    low, high = axes.get_xbound()
+    if low < 0 < high:
         axes.axvline(0, color=MUTED, linewidth=0.8, zorder=0)
-    spread = (high - low) / 2 or np.median(reach)  # the mean may be fixed
-    numbers = [
-        f"{rounded(y, spread)} [{interval(y - r, y + r, spread)}]"
-        if side == DETECTION
-        else f"{'<>'[side > 0]} {rounded(y, spread)}"
-        for y, r, side in zip(data.y, reach, data.side.tolist(), strict=True)
-    ]
-    numbers.append(f"{rounded(middle, spread)} [{interval(low, high, spread)}]")
-    numbers.append(f"[{interval(new['q2_5'][0], new['q97_5'][0], spread)}]")
-    axes.secondary_yaxis("right").set_yticks([*rows, at, at + 1], numbers, color=INK)
-    figure.legend(loc="outside upper right", ncols=2)
+
+
+def _draw_summary(axes: Any, summary: Summary, height: float) -> None:
+    _, low, high, _, middle = summary
+    if middle is None:
+        axes.hlines(height, low, high, color=ANSWER, alpha=0.35, linewidth=6)
+        return
+    axes.fill([low, middle, high, middle], height + np.array([0, -0.4, 0, 0.4]), color=ANSWER)
+    axes.axvline(middle, color=MUTED, linewidth=0.7, linestyle=":")
+
+
+def _write_column(
+    axes: Any, heights: Sequence[float], texts: Sequence[str], style: dict[str, Any]
+) -> None:
+    """To the right of the axes."""
+    beside = {"xycoords": ("axes fraction", "data"), "textcoords": "offset points"}
+    for height, text in zip(heights, texts, strict=True):
+        axes.annotate(text, (1, height), (6, 0), va="center", **beside, **style)

@@ -1,91 +1,128 @@
-"""The line against one predictor, with its residuals; and the mean of each level of a factor."""
+"""The line against one predictor, and its residuals."""
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
-import xarray as xr
 
 from lecture_models.core.draws import spread_points
-from lecture_models.display.style import ACCENT, ANSWER, shortened
-from lecture_models.models.intrinsic_scatter.by_hand.posterior import Posterior
+from lecture_models.core.problem import Point
+from lecture_models.display.style import ACCENT, ANSWER
 from lecture_models.models.intrinsic_scatter.data.measurements import Measurements
-from lecture_models.models.intrinsic_scatter.outputs.figures.marks import draw_rows, fit_view, ring
-from lecture_models.models.intrinsic_scatter.outputs.offsets import affordable_points, group_offsets
-from lecture_models.models.intrinsic_scatter.outputs.prediction import bands, predict
-from lecture_models.models.intrinsic_scatter.outputs.rows import row_table
+from lecture_models.models.intrinsic_scatter.outputs.figures.density import one_in_each_cell
+from lecture_models.models.intrinsic_scatter.outputs.figures.marks import (
+    MOST_POINTS,
+    draw_rows,
+    fit_view,
+    name_colours,
+)
+from lecture_models.models.intrinsic_scatter.outputs.figures.shown import Shown
+from lecture_models.models.intrinsic_scatter.outputs.prediction import bands
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-
-def draw_line(
-    posterior: Posterior, draws: xr.DataTree, data: Measurements, j: int, figure: Figure
-) -> None:
-    spec, (top, bottom) = posterior.spec, figure.subplots(2, sharex=True, height_ratios=[3, 1])
-    is_outlier, data = _are_outliers(posterior, draws, data), data.as_measured()
-    points, x = spread_points(draws, 4000), data.x[:, j]
-    slopes, others = np.median(points["slope"], axis=0), np.arange(data.x.shape[1]) != j
-    y = data.y - (data.x - spec.scaled.centre)[:, others] @ slopes[others]
-    if data.groups and spec.groups and spec.groups.is_factor:
-        offsets = group_offsets(posterior, affordable_points(posterior, draws, 200))
-        y = y - offsets.mean(axis=0)[data.groups.codes]
-    in_view = spec.scaled.is_well_measured(data)
-    low, high = x[in_view].min(), x[in_view].max()
-    grid = np.linspace(low - 0.06 * (high - low), high + 0.06 * (high - low), 30)
-    line, new = bands(spec, points, np.where(others, spec.scaled.centre, grid[:, np.newaxis]))
-    x_err = np.sqrt(data.x_var[:, j]) if data.noisy else None
-    for axes, base in (top, 0 * grid), (bottom, line["median"]):
-        for band, alpha, name in (new, 0.13, "new object, 95%"), (line, 0.35, "line, 95%"):
-            ends = band["q2_5"] - base, band["q97_5"] - base
-            axes.fill_between(grid, *ends, color=ANSWER, alpha=alpha, linewidth=0, label=name)
-        axes.plot(grid, line["median"] - base, color=ANSWER, zorder=3)
-        heights = y - np.interp(x, grid, base)
-        fit_view(axes, x[in_view], heights[in_view], np.sqrt(data.y_var[in_view]))
-        draw_rows(axes, x, heights, x_err if axes is top else None, data)
-        ring(axes, x[is_outlier], heights[is_outlier])
-    if data.threshold:
-        cut = replace(
-            data, readings=(*data.readings[:-1], data.threshold), side=data.threshold.side
-        )
-        top.plot(
-            x, cut.as_measured().y + y - data.y, "_", color=ACCENT, label="selection threshold"
-        )
-    top.set(ylabel=shortened(data.y_title, 45), xlim=grid[[0, -1]])
-    top.legend(loc="best" if spec.outliers else "upper left" if slopes[j] > 0 else "upper right")
-    bottom.set(xlabel=shortened(data.x_titles[j], 60), ylabel="residual")
+_OVERHANG = 0.06  # how far the line runs past the rows, as a share of their range
 
 
-def draw_levels(
-    posterior: Posterior, draws: xr.DataTree, data: Measurements, k: int, figure: Figure
-) -> None:
-    """For factor k of a fit that has no numeric predictor."""
-    axes, factor = figure.subplots(), [*data.factors, data.groups][k]
-    assert factor is not None
-    is_outlier, data = _are_outliers(posterior, draws, data), data.as_measured()
-    means, places = (
-        predict(posterior, draws, {factor.name: factor.levels}),
-        np.arange(len(factor.levels)),
-    )
-    low, middle, high = (means[key].to_numpy() for key in ("line_q2_5", "line", "line_q97_5"))
-    axes.bar(places, high - low, 0.8, low, color=ANSWER, alpha=0.25).set_label("mean, 95%")
-    axes.hlines(middle, places - 0.4, places + 0.4, color=ANSWER)
-    axes.use_sticky_edges = False
-    x = factor.codes + np.random.default_rng(0).uniform(-0.3, 0.3, len(data))
-    in_view = posterior.spec.scaled.is_well_measured(data)
-    fit_view(axes, x[in_view], data.y[in_view], np.sqrt(data.y_var[in_view]))
-    draw_rows(axes, x, data.y, None, data)
-    ring(axes, x[is_outlier], data.y[is_outlier])
-    every = slice(None, None, len(places) // 40 + 1)
-    names = [shortened(level, 16) for level in factor.levels[every]]
-    axes.set_xticks(places[every], names, rotation=90 if len(names) > 5 else 0)
-    axes.set(xlabel=shortened(factor.name, 60), ylabel=shortened(data.y_title, 45))
-    axes.legend()
+@dataclass(frozen=True, eq=False)
+class LineFigure:
+    """Against predictor `j`. Each row is moved along the fit to the means of the others."""
+
+    shown: Shown
+    j: int
+
+    def draw(self, axes: Any) -> None:
+        data, is_other = self.shown.data, self._is_other
+        x_err = np.sqrt(data.x_var[:, self.j]) if data.noisy else None
+        y_err = error_after(data, np.where(is_other, self._slopes, 0.0))
+        self._draw(axes, np.zeros(len(self._grid)), self._y, x_err, y_err)
+        if data.threshold:
+            self._draw_thresholds(axes)
+        name_colours(axes, self.shown.colours)
+
+    def draw_residuals(self, axes: Any) -> None:
+        data, line = self.shown.data, self._bands[0]["median"]
+        x = data.x[:, self.j]
+        beyond = x - x.clip(self._grid[0], self._grid[-1])
+        fitted = np.interp(x, self._grid, line) + self._slopes[self.j] * beyond
+        axes.set_ymargin(0.15)  # the panel is low, and must have room for a ring
+        self._draw(axes, line, self._y - fitted, None, error_after(data, self._slopes))
+
+    def _draw(
+        self,
+        axes: Any,
+        base: np.ndarray,
+        y: np.ndarray,
+        x_err: np.ndarray | None,
+        y_err: np.ndarray,
+    ) -> None:
+        """The bands less `base`, and the rows at `y`."""
+        grid, (line, new) = self._grid, self._bands
+        for label, low, high, alpha in (
+            ("line, 68%", line["q16"], line["q84"], 0.4),
+            ("line, 95%", line["q2_5"], line["q97_5"], 0.22),
+            ("new object, 95%", new["q2_5"], new["q97_5"], 0.09),
+        ):
+            style = {"color": ANSWER, "alpha": alpha, "linewidth": 0, "label": label}
+            axes.fill_between(grid, low - base, high - base, **style)
+        if len(y) > MOST_POINTS:  # the density covers the band
+            for edge in new["q2_5"], new["q97_5"]:
+                axes.plot(grid, edge - base, "--", color=ANSWER, linewidth=0.8, zorder=3)
+        axes.plot(grid, line["median"] - base, color=ANSWER, linewidth=1.3, zorder=3, gid="line")
+        marks = self.shown.marks(self.shown.data.x[:, self.j], y, x_err, y_err)
+        axes.set_xmargin(0)
+        fit_view(axes, replace(marks, bars=marks.bars * (0, 1)))
+        draw_rows(axes, marks)
+
+    def _draw_thresholds(self, axes: Any) -> None:
+        data = self.shown.data
+        assert data.threshold is not None
+        readings = (*data.readings[:-1], data.threshold)
+        cut = replace(data, readings=readings, side=data.threshold.side).as_measured()
+        places = np.c_[data.x[:, self.j], cut.y + self._y - data.y]
+        if len(data) > MOST_POINTS:
+            places = places[one_in_each_cell(axes, places)]
+        axes.plot(*places.T, "_", color=ACCENT, label="selection threshold")
+
+    @property
+    def _is_other(self) -> np.ndarray:
+        return np.arange(len(self.shown.data.x_names)) != self.j
+
+    @cached_property
+    def _points(self) -> Point:
+        return spread_points(self.shown.draws, 4000)
+
+    @cached_property
+    def _slopes(self) -> np.ndarray:
+        return np.median(self._points["slope"], axis=0)
+
+    @cached_property
+    def _y(self) -> np.ndarray:
+        data, centre = self.shown.data, self.shown.posterior.spec.scaled.centre
+        moved = (data.x - centre) @ np.where(self._is_other, self._slopes, 0.0)
+        return data.y - moved - self.shown.level_offsets
+
+    @cached_property
+    def _grid(self) -> np.ndarray:
+        data = self.shown.data
+        x = data.x[self.shown.posterior.spec.scaled.is_well_measured(data), self.j]
+        overhang = _OVERHANG * np.ptp(x)
+        return np.linspace(x.min() - overhang, x.max() + overhang, 30)
+
+    @cached_property
+    def _bands(self) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
+        spec = self.shown.posterior.spec
+        at = np.where(self._is_other, spec.scaled.centre, self._grid[:, np.newaxis])
+        return bands(spec, self._points, at)
 
 
-def _are_outliers(posterior: Posterior, draws: xr.DataTree, data: Measurements) -> np.ndarray:
-    if posterior.spec.outliers is None:
-        return np.zeros(len(data), bool)
-    return row_table(posterior, draws, data)["p_outlier"].to_numpy() > 1 / 2
+def error_after(data: Measurements, slopes: np.ndarray) -> np.ndarray:
+    """The sd of each row's error in y − slopes · x."""
+    if not data.noisy:
+        return np.sqrt(data.y_var)
+    weights = np.r_[-slopes, 1.0]
+    variance = data.y_var + data.x_var @ slopes**2
+    for a, b in data.correlations:
+        variance = variance + 2 * weights[a] * weights[b] * data.covariance(a, b)
+    return np.sqrt(variance.clip(0))

@@ -1,60 +1,167 @@
-"""How rows are drawn: points, error bars, arrows for limits, and rings for outliers."""
+"""How rows are drawn: points with bars or a density, arrows for limits, and rings for outliers."""
 
 from __future__ import annotations
 
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
-from lecture_models.display.style import ACCENT, INK, MUTED, PALETTE
-from lecture_models.models.intrinsic_scatter.data.measurements import Measurements
+from lecture_models.display.style import ACCENT, INK, MUTED, PALETTE, shortened
+from lecture_models.models.intrinsic_scatter.data.measurements import Categories
 from lecture_models.models.intrinsic_scatter.data.readings import (
     DETECTION,
     LOWER_LIMIT,
     UPPER_LIMIT,
 )
+from lecture_models.models.intrinsic_scatter.outputs.figures.density import (
+    draw_density,
+    one_in_each_cell,
+)
+
+MOST_POINTS = 2000
+"""More points than this hide each other, and are drawn as a density."""
+_LIMIT_NAMES = {UPPER_LIMIT: "upper limit", LOWER_LIMIT: "lower limit"}
 
 
-def fit_view(axes: Any, x: np.ndarray, y: np.ndarray, y_err: np.ndarray) -> None:
-    """The view is set by the points and the bands: one huge error bar must not flatten it."""
-    reach = np.minimum(y_err, 2 * np.median(y_err))
-    axes.update_datalim(np.c_[np.r_[x, x], np.r_[y - reach, y + reach]])
-    axes.autoscale_view()
-    axes.set_ylim(axes.get_ylim())
+@dataclass(frozen=True, eq=False)
+class Marks:
+    """Rows to draw. Each array has one entry a row; `places` and `bars` have an x and a y."""
+
+    places: np.ndarray
+    bars: np.ndarray
+    side: np.ndarray
+    sets_view: np.ndarray
+    """The axes make room for these. Any other row that lies off them is marked at their edge."""
+    outlying: np.ndarray
+    notable: np.ndarray
+    """These keep a point of their own in a density."""
+    levels: Categories | None
+    """What the colours tell apart."""
+    sideways: bool = False
+    """Whether the measured value is along the x axis, as in a forest plot."""
+
+    def __len__(self) -> int:
+        return len(self.side)
+
+    def take(self, rows: Any) -> Self:
+        arrays = {k: v[rows] for k, v in vars(self).items() if isinstance(v, np.ndarray)}
+        return replace(self, **arrays, levels=self.levels and self.levels.take(rows))
+
+    @property
+    def palette(self) -> tuple[str, ...]:
+        return PALETTE if self.levels else (INK,)
+
+    @property
+    def colour_codes(self) -> np.ndarray:
+        return self.levels.codes % len(PALETTE) if self.levels else np.zeros(len(self), int)
 
 
-def draw_rows(
-    axes: Any, x: np.ndarray, y: np.ndarray, x_err: np.ndarray | None, data: Measurements
-) -> None:
-    """Rows of one group, or of one level of the first factor, have one colour."""
-    seen, fade = data.side == DETECTION, float(np.clip(12 / np.sqrt(len(x)), 0.25, 1))
-    bars = {"xerr": x_err, "yerr": np.where(seen, np.sqrt(data.y_var), 0.0)}
-    axes.errorbar(x, y, **bars, fmt="none", ecolor=MUTED, elinewidth=0.7, alpha=0.7 * fade)
-    levels = data.groups or next(iter(data.factors), None)
-    colours = np.array(PALETTE)[levels.codes[seen] % len(PALETTE)] if levels else INK
-    size = (1.6 + 2.4 * fade) ** 2
-    axes.scatter(x[seen], y[seen], size, colours, alpha=fade, linewidths=0, zorder=2.5)
-    for side in UPPER_LIMIT, LOWER_LIMIT:
-        rows = data.side == side
-        axes.plot(x[rows], y[rows], **arrow(0, side), alpha=fade)
+def has_legend(levels: Categories) -> bool:
+    """Whether each level has a colour of its own."""
+    return len(levels.levels) <= len(PALETTE)
 
 
-def ring(axes: Any, x: np.ndarray, y: np.ndarray) -> None:
-    style = {"markersize": 10, "fillstyle": "none", "color": ACCENT, "label": "probably an outlier"}
-    if len(x):
-        axes.plot(x, y, "o", **style)
+def fit_view(axes: Any, marks: Marks) -> None:
+    """Hold the rows and what is already drawn. One huge error bar must not flatten the view."""
+    places, bars = marks.places[marks.sets_view], marks.bars[marks.sets_view]
+    reach = np.minimum(bars, 2 * np.median(bars, axis=0))
+    axes.update_datalim([(places - reach).min(axis=0), (places + reach).max(axis=0)])
+    axes.autoscale()
+    axes.set(xlim=axes.get_xlim(), ylim=axes.get_ylim())
 
 
-def arrow(dx: int, dy: int) -> dict[str, Any]:
+def draw_rows(axes: Any, marks: Marks) -> None:
+    """Draw every row. The view must have been set."""
+    corners = np.transpose([axes.get_xbound(), axes.get_ybound()])
+    at_edge = marks.places.clip(*corners)
+    is_off = (at_edge != marks.places).any(axis=1)
+    marks, is_large = replace(marks, places=at_edge), len(marks) > MOST_POINTS
+    detections = marks.take((marks.side == DETECTION) & ~is_off)
+    if is_large and len(detections):
+        draw_density(axes, detections.places, detections.colour_codes, marks.palette)
+        detections = detections.take(detections.notable)
+    _draw_points(axes, detections)
+
+    def thinned(rows: np.ndarray) -> Marks:
+        chosen = marks.take(rows)
+        if not is_large:
+            return chosen
+        return chosen.take(chosen.notable | one_in_each_cell(axes, chosen.places))
+
+    for side in _LIMIT_NAMES:
+        _draw_limits(axes, thinned((marks.side == side) & ~is_off), side)
+    hollow: dict[str, Any] = {"fillstyle": "none", "linestyle": "", "zorder": 3.5}
+    if is_off.any():
+        style = hollow | {"marker": "D", "markersize": 5, "color": INK, "clip_on": False}
+        axes.plot(*thinned(is_off).places.T, **style, label="off the axes")
+    if marks.outlying.any():
+        style = hollow | {"marker": "o", "markersize": 10, "color": ACCENT}
+        axes.plot(*marks.places[marks.outlying].T, **style, label="outlying")
+
+
+def name_colours(axes: Any, levels: Categories | None) -> None:
+    """Give the legend an entry for each level, if they are few."""
+    if levels and has_legend(levels):
+        for level, colour in zip(levels.levels, PALETTE, strict=False):
+            # Matplotlib leaves a label that starts with an underscore out of the legend.
+            label = f"{shortened(levels.name.lstrip('_'), 14)} = {shortened(level, 20)}"
+            axes.plot([], [], "o", markersize=4, color=colour, label=label)
+
+
+def _fade(count: int) -> float:
+    """The more marks there are, the paler each is, from about 150 on."""
+    return float(np.clip(12 / np.sqrt(max(count, 1)), 0.25, 1))
+
+
+def _draw_points(axes: Any, marks: Marks) -> None:
+    fade, colours = _fade(len(marks)), np.array(marks.palette)[marks.colour_codes]
+    _draw_bars(axes, marks.places, marks.bars, INK if marks.sideways else MUTED)
+    style = {"alpha": fade, "linewidths": 0, "zorder": 2.5, "gid": "rows"}
+    marker = "s" if marks.sideways else "o"
+    axes.scatter(*marks.places.T, s=(1.6 + 2.4 * fade) ** 2, c=colours, marker=marker, **style)
+
+
+def _draw_bars(axes: Any, places: np.ndarray, bars: np.ndarray, colour: str) -> None:
+    from matplotlib.collections import LineCollection
+
+    for gid, direction in ("x bars", (1, 0)), ("y bars", (0, 1)):
+        reach = bars * direction
+        if reach.any():
+            ends = np.stack([places - reach, places + reach], axis=1)
+            style: dict[str, Any] = {"linewidths": 0.7, "alpha": 0.7 * _fade(len(places))}
+            lines = LineCollection(list(ends), colors=colour, gid=gid, **style)
+            axes.add_collection(lines, autolim=False)
+
+
+def _draw_limits(axes: Any, marks: Marks, side: int) -> None:
+    if not len(marks):
+        return
+    along = np.array([1, 0] if marks.sideways else [0, 1])
+    _draw_bars(axes, marks.places, marks.bars * (1 - along), MUTED)
+    codes, colours = marks.colour_codes, PALETTE if marks.levels else (ACCENT,)
+    hollow = {"fillstyle": "none", "linestyle": ""}
+    arrows = []
+    for code in np.unique(codes):
+        style = {"color": colours[code], "alpha": _fade(len(marks)), "gid": "limits"}
+        arrows += axes.plot(*marks.places[codes == code].T, markersize=20, **hollow, **style)
+    colour = INK if marks.levels else ACCENT
+    arrows += axes.plot([], [], markersize=12, **hollow, color=colour, label=_LIMIT_NAMES[side])
+
+    def aim(axes: Any) -> None:
+        """A marker does not turn with its axis, and an axis of magnitudes is often inverted."""
+        turned = np.where([axes.xaxis_inverted(), axes.yaxis_inverted()], -1, 1)
+        keys = axes.get_legend().legend_handles if axes.get_legend() else []
+        for line in *arrows, *(key for key in keys if key.get_label() == _LIMIT_NAMES[side]):
+            line.set_marker(_arrow(*(side * along * turned)))
+
+    aim(axes)
+    axes.callbacks.connect("xlim_changed" if marks.sideways else "ylim_changed", aim)
+
+
+def _arrow(dx: int, dy: int) -> Any:
     """A marker whose tail is at the point."""
     from matplotlib.path import Path
 
-    outline = np.array([0, 1, 0.7 + 0.2j, 1, 0.7 - 0.2j]) * complex(dx, dy)
-    marker = Path(np.c_[outline.real, outline.imag])
-    return {
-        "marker": marker,
-        "markersize": 20,
-        "fillstyle": "none",
-        "linestyle": "",
-        "color": ACCENT,
-    }
+    outline = np.array([0.15j, -0.15j, 0, 1, 0.7 + 0.2j, 1, 0.7 - 0.2j]) * complex(dx, dy)
+    return Path(np.c_[outline.real, outline.imag])
