@@ -43,6 +43,14 @@ class FitOptions:
         A sampler to run; repeat for several. The default is both stock steps and all references.
     draws
         Draws in each of the four chains. The default is as many as a useful precision takes.
+    title
+        The title of the report, and of the model's own figures.
+    xlabel
+        The label of their x axis; repeat for several predictors. $...$ is mathematics.
+    ylabel
+        The label of their y axis.
+    level
+        The probability that the intervals in the line's LaTeX hold. The default is 0.68.
     """
 
     out: Path | None = None
@@ -53,6 +61,10 @@ class FitOptions:
     seed: int | None = None
     method: tuple[str, ...] = ()
     draws: int | None = None
+    title: str | None = None
+    xlabel: tuple[str, ...] = ()
+    ylabel: str | None = None
+    level: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,6 +94,7 @@ def run_fit(request: Request, options: FitOptions) -> int:
     require_count(1, draws=options.draws)
     if options.rows and request.model.rows is Problem.rows:
         raise DataError("This model has no results row by row. Leave out --rows.")
+    wording = _accept_wording(request, options)
     out = options.out or _new_name(request.file, request.model.command)
     outputs = {
         "html": out,
@@ -100,18 +113,39 @@ def run_fit(request: Request, options: FitOptions) -> int:
             rng=options.seed,
             progressbar=True,
         )
-    command = request.command(seed=result.seed, method=options.method, draws=options.draws)
+    from lecture_models.report.presentation import presented
+
+    shown = presented(result, **wording)
+    command = request.command(
+        seed=result.seed, method=options.method, draws=options.draws, **wording
+    )
     writers: dict[Path | None, Callable[[Path], Any]] = {
-        out: partial(lm.write_report, result, command=command),
+        out: partial(lm.write_report, shown, command=command),
         options.json: partial(lm.write_json, result),
         options.save: partial(lm.write_draws, result),
-        options.pdf: partial(lm.write_figures, result),
+        options.pdf: partial(lm.write_figures, shown),
         options.rows: lambda path: result.rows().to_csv(path),
     }
     _write_all({path: write for path, write in writers.items() if path})
-    terminal.show_fit(result)
+    terminal.show_fit(shown)
     terminal.say(f"Report: {out}")
     return exit_status(result.verdict)
+
+
+def _accept_wording(request: Request, options: FitOptions) -> dict[str, Any]:
+    """The arguments for `presented` that were given."""
+    given = {name: getattr(options, name) for name in ("title", "xlabel", "ylabel", "level")}
+    given = {name: value for name, value in given.items() if value not in (None, ())}
+    if given:  # the import is slow, and other refusals need not wait for it
+        from lecture_models.report.presentation import require_presentable
+
+        require_presentable(**given)
+    if options.level is not None and request.model is not lm.IntrinsicScatter:
+        raise DataError("This model has no LaTeX for a level to apply to. Leave out --level.")
+    predictors = [name for role in ("x", "factor") for name in request.arguments.get(role) or ()]
+    if len(options.xlabel) > max(len(predictors), 1):
+        raise DataError("There are more of --xlabel than predictors. Give one for each, at most.")
+    return given
 
 
 def _prepare_to_draw() -> None:
