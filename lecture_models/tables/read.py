@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import sys
 from pathlib import Path
@@ -44,6 +45,7 @@ def read_table(source: Source, *, sheet: str | int | None = None) -> pd.DataFram
         Clean columns are numeric. Others stay as text, and are refused only when they are used.
         Messages name a row by its place in the file even after the frame is filtered or sorted.
         ``attrs["source"]`` is the file's name, and ``attrs["sheet"]`` the sheet if one was given.
+        For a path or "-", ``attrs["sha256"]`` is the hash of the bytes that were read.
 
     Raises
     ------
@@ -53,6 +55,9 @@ def read_table(source: Source, *, sheet: str | int | None = None) -> pd.DataFram
     name, content = _load(source)
     frame = _read(content, sheet)
     frame.attrs["source"] = name
+    # An open file may have been decoded, unpacked or partly read, so its bytes are not the file's.
+    if isinstance(source, str | os.PathLike) and isinstance(content, bytes):
+        frame.attrs["sha256"] = hashlib.sha256(content).hexdigest()
     if sheet is not None:
         frame.attrs["sheet"] = sheet
     return frame
