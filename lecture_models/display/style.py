@@ -8,10 +8,11 @@ ANSWER = "#0072b2"
 ACCENT = "#d55e00"
 PALETTE = (ANSWER, ACCENT, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", MUTED)
 
-FALLBACK_FONTS = "Noto Sans CJK JP", "Hiragino Sans", "Microsoft YaHei", "Arial Unicode MS"
-"""For the scripts that Matplotlib's own font lacks, if any is installed."""
+FONT = "DejaVu Sans"
+"""It comes with Matplotlib."""
 
 RC_PARAMS: dict[Any, Any] = {
+    "font.family": [FONT],
     "font.size": 10,
     "text.color": INK,
     "text.parse_math": False,  # a $ in a column's name is a dollar sign

@@ -3,8 +3,9 @@
 import base64
 import io
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -14,14 +15,25 @@ from latex2mathml.converter import convert
 from markupsafe import Markup
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.font_manager import fontManager
+from matplotlib.ticker import ScalarFormatter
 from PIL import Image as Bitmap
 
 from lecture_models.core.account import Picture
-from lecture_models.display.style import FALLBACK_FONTS, RC_PARAMS
+from lecture_models.display.style import RC_PARAMS
+from lecture_models.report.fonts import key_to, make_legible
 from lecture_models.system.parallel import run_jobs, usable_cores
 
-DPI = 150
+DPI = 170
+WIDEST = 4.8
+"""In inches, of a figure on a page. Across a phone's 390 px, its 9-point labels are then 10 px."""
+_CRAMPED, _ROOMY = 1.3, 2.2  # inches that the names of its rows leave for a plot
+
+
+@dataclass(frozen=True)
+class ReadPicture(Picture):
+    """A picture whose caption ends with what `read` finds in the drawn figure."""
+
+    read: Callable[[Figure], str] = field(kw_only=True)
 
 
 class Image(NamedTuple):
@@ -31,6 +43,11 @@ class Image(NamedTuple):
     width: int
     height: int
     caption: str
+
+    @property
+    def overflow(self) -> float:
+        """Its width over that of `WIDEST`. Above 1, it scrolls on a phone and does not shrink."""
+        return self.width / round(WIDEST * DPI)
 
 
 def math(latex: str, display: str = "inline") -> Markup:
@@ -56,30 +73,45 @@ def render(template: str, package: str = "lecture_models.report", **context: Any
 @contextmanager
 def styled() -> Iterator[None]:
     """Our style, for as long as figures are drawn and saved."""
-    installed = {font.name for font in fontManager.ttflist}
-    fonts = {
-        "font.family": ["DejaVu Sans", *(name for name in FALLBACK_FONTS if name in installed)]
-    }
-    with matplotlib.style.context(["default", RC_PARAMS | fonts]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # the page has the same text
+    with matplotlib.style.context(["default", RC_PARAMS]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", category=FutureWarning, module="arviz")
         yield
 
 
-def drawn(picture: Picture) -> Figure:
+def drawn(picture: Picture, widest: float = float("inf")) -> Figure:
     """The picture on a figure of its own. pyplot's state is left alone."""
-    figure = Figure(figsize=picture.size, dpi=DPI, layout="constrained")
+    width, height = picture.size
+    figure = Figure(figsize=(min(width, widest), height), dpi=DPI, layout="constrained")
     picture.draw(figure)
     return figure
 
 
+def _make_room(figure: Figure) -> None:
+    """Widen a figure in which long names of rows, as in a forest plot, crowd out the plot."""
+    for axes in figure.axes:
+        if not isinstance(axes.yaxis.get_major_formatter(), ScalarFormatter) and (
+            whole := axes.get_tightbbox()
+        ):
+            names = (whole.width - axes.bbox.width) / DPI
+            if figure.get_figwidth() - names < _CRAMPED:
+                figure.set_figwidth(names + _ROOMY)
+
+
 def embed(picture: Picture) -> Image:
+    caption = picture.caption
     with styled():
-        pixels, size = FigureCanvasAgg(drawn(picture)).print_to_buffer()
+        figure = drawn(picture, WIDEST)
+        if isinstance(picture, ReadPicture):
+            caption += f" {picture.read(figure)}"
+        if stand_ins := make_legible(figure):
+            caption += f" {key_to(stand_ins)}"
+        canvas = FigureCanvasAgg(figure)
+        _make_room(figure)
+        pixels, size = canvas.print_to_buffer()
     file, bitmap = io.BytesIO(), Bitmap.frombuffer("RGBA", size, pixels)
     bitmap.convert("RGB").save(file, "WEBP", quality=82, method=1)
     uri = "data:image/webp;base64," + base64.b64encode(file.getvalue()).decode()
-    return Image(uri, *bitmap.size, picture.caption)
+    return Image(uri, *bitmap.size, caption)
 
 
 def embed_all(pictures: Sequence[Picture]) -> dict[str, Image]:
