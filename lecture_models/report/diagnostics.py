@@ -9,18 +9,19 @@ import arviz_plots as azp
 import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
+from scipy.special import ndtr
 
 from lecture_models.checking.result import Result
 from lecture_models.core.account import Picture
 from lecture_models.core.draws import make_tree
 from lecture_models.display.style import ANSWER, shortened
+from lecture_models.report import captions
 from lecture_models.report.arviz_axes import collection
-from lecture_models.report.predictive import predictive
+from lecture_models.report.page import ReadPicture
+from lecture_models.report.tables import least_ess
 from lecture_models.verdict import Chains
-from lecture_models.verdict.thresholds import (
-    MAX_R_HAT,
-    MIN_ESS,
-)
+from lecture_models.verdict.chains import Runs
+from lecture_models.verdict.thresholds import MIN_ESS, TAIL_ESS_QUANTILES
 
 HEADINGS = {
     "trace": "Trace",
@@ -28,74 +29,70 @@ HEADINGS = {
     "autocorrelation": "Autocorrelation",
     "ess": "Effective sample size",
     "pair": "Pairs",
-    "predictive": "Posterior predictive",
 }
-_MOST_CHAINS = 6
 _MOST_DOTS = 1500
 _BARE = {"title": False, "xlabel": False}
 
-type Shown = Mapping[str, Mapping[str, Chains]]
-
 
 def diagnostics(result: Result, labels: Sequence[str]) -> list[Picture]:
-    """The chain plots show the two runs that most need a look: suspects, then the worst mixers."""
-    suspects = result.judgement.suspects
-    names = sorted(
-        result.runs, key=lambda m: (m not in suspects, np.nan_to_num(result.runs[m].ess_min))
-    )
+    """The plots of the chains, for the two runs that most need a look, and of the best's pairs."""
+    every = {name: run.chains for name, run in result.runs.items()}
+    names = _most_in_need(result)[:2]
     shown = {
-        name: {label: run.chains[label] for label in labels if label in run.chains}
-        for name, run in result.runs.items()
-        if name in names[:2]
+        name: {label: run[label] for label in labels if label in run}
+        for name, run in every.items()
+        if name in names
     }
-    plots = {"trace": _trace, "rank": _rank, "autocorrelation": _autocorrelation, "ess": _ess}
-    size = 6.4, 0.8 + (2.0 if len(labels) == 1 else 1.25 * len(labels))
-    pictures = [
-        Picture(name, caption, partial(_panels, shown, labels, plots[name]), size)
-        for name, caption in _captions(shown).items()
+    size = 6.4, 0.8 + (1.8 if len(labels) == 1 else 1.1 * len(labels))
+    trace, rank, autocorrelation, ess = (
+        partial(_panels, shown, labels, plot) for plot in (_trace, _rank, _autocorrelation, _ess)
+    )
+    if fault := captions.fault(shown):
+        return [Picture("trace", fault, trace, size), *_pair(result, labels)]
+    return [
+        Picture("trace", captions.trace(shown, every), trace, size),
+        ReadPicture("rank", captions.RANK, rank, size, read=captions.read_ranks),
+        ReadPicture(
+            "autocorrelation",
+            captions.AUTOCORRELATION,
+            autocorrelation,
+            size,
+            read=captions.read_autocorrelation,
+        ),
+        Picture("ess", captions.ess(shown, every), ess, size),
+        *_pair(result, labels),
     ]
-    return pictures + _pair(result, labels) + predictive(result)
 
 
-def _captions(shown: Shown) -> dict[str, str]:
-    every = {f"{label} in {name}": run[label] for name, run in shown.items() for label in run}
-    for where, chains in every.items():
-        if chains.defect or np.isnan(chains.ess):
-            fault = chains.defect or "nearly constant"
-            return {"trace": f"Each colour is a chain. Here {where} is {fault}."}
-    apart = max(every, key=lambda where: np.nan_to_num(every[where].r_hat, nan=np.inf))
-    slow = max(every, key=lambda where: every[where].values.size / every[where].ess)
-    least = min(every, key=lambda where: every[where].ess)
-    r_hat, ess = every[apart].r_hat, every[least].ess
-    overlap = "These do" if r_hat <= MAX_R_HAT else f"Those of {apart} do not"
-    return {
-        "trace": "Each colour is a chain. Good chains overlap, with no drift and no long flat "
-        f"stretch. {overlap}: the largest R-hat is {r_hat:.3f}.",
-        "rank": "How each chain's ranks among all the draws depart from uniform: lines near zero "
-        f"mean chains that match. They are furthest apart for {apart}, and R-hat finds that "
-        f"{'harmless' if r_hat <= MAX_R_HAT else 'too far'}.",
-        "autocorrelation": f"How fast a chain forgets where it was. The slowest is {slow}, where "
-        f"{every[slow].values.size / every[slow].ess:.1f} draws are worth one independent draw.",
-        "ess": "ESS for the bulk (blue) and the tails (orange) should grow in step with the draws. "
-        f"The least is {ess:,.0f}, for {least}: {'above' if ess >= MIN_ESS else 'short of'} the "
-        f"dashed line at {MIN_ESS} that a verdict needs.",
-    }
+def _most_in_need(result: Result) -> list[str]:
+    """Suspects, then the runs with the least ESS and with the largest R-hat, then the rest."""
+    runs = result.runs
+    by_ess = sorted(runs, key=lambda name: np.nan_to_num(least_ess(runs[name])))
+    apart = max(runs, key=lambda name: np.nan_to_num(runs[name].r_hat_max, nan=np.inf))
+    suspects = [name for name in by_ess if name in result.judgement.suspects]
+    return list(dict.fromkeys([*suspects, by_ess[0], apart, *by_ess]))
 
 
-def _panels(shown: Shown, labels: Sequence[str], plot: Callable[..., None], figure: Figure) -> None:
+def _panels(shown: Runs, labels: Sequence[str], plot: Callable[..., None], figure: Figure) -> None:
     """A column for each method, and a row for each label."""
     grid = figure.subplots(len(labels), len(shown), squeeze=False)
     for column, (method, run) in zip(grid.T, shown.items(), strict=True):
-        column[0].set_title(shortened(method, 36))
+        column[0].set_title(shortened(method, 48 // len(shown)))
         if run:
-            data = _dataset([chains.values[:_MOST_CHAINS] for chains in run.values()])
+            most = None if plot is _ess else captions.MOST_CHAINS  # ESS has no line for each chain
+            data = _dataset([chains.values[:most] for chains in run.values()])
             ess = min(chains.ess / len(chains.values) for chains in run.values())
             plot(data, [column[labels.index(label)] for label in run], ess)
-        for axes in column:
-            axes.locator_params(nbins=4)
+        for axes, label in zip(column, labels, strict=True):
+            axes.set_label(captions.place(label, method))
+            axes.locator_params(nbins=3)
             axes.tick_params(labelbottom=axes is column[-1])
+    if plot is _rank:  # on one scale, so that the widest panel looks it
+        reach = max(axes.get_ylim()[1] for axes in grid.flat if axes.lines)
+        for axes in grid.flat:
+            axes.set_ylim(-reach, reach)
     for axes, label in zip(grid[:, 0], labels, strict=True):
-        axes.set_ylabel(shortened(label, 18))
+        axes.set_ylabel(shortened(label, 14))
     figure.align_ylabels()
 
 
@@ -106,6 +103,13 @@ def _dataset(arrays: Sequence[np.ndarray]) -> xr.Dataset:
 
 def _thinned(data: xr.Dataset, most: float) -> xr.Dataset:
     return data.isel(draw=slice(None, None, int(np.ceil(data.sizes["draw"] / most))))
+
+
+def _several_chains(data: xr.Dataset) -> xr.Dataset:
+    """A lone chain as its two halves, which is how it is diagnosed."""
+    if data.sizes["chain"] > 1:
+        return data
+    return _dataset([v.to_numpy()[0, v.size % 2 :].reshape(2, -1) for v in data.values()])
 
 
 def _trace(data: xr.Dataset, axes: list[Any], ess: float) -> None:
@@ -123,13 +127,17 @@ def _rank(data: xr.Dataset, axes: list[Any], ess: float) -> None:
     data = _thinned(data, np.clip(ess, 20, 100))  # its test is for independent draws
     # ArviZ ranks tied draws in the order of their chains. Scores break ties at random.
     data = _dataset([Chains(variable.to_numpy()).scores for variable in data.values()])
-    if data.sizes["chain"] == 1:
-        data = _dataset([v.to_numpy()[0, v.size % 2 :].reshape(2, -1) for v in data.values()])
+    data = _several_chains(data)
     visuals = _BARE | {
         "ecdf_lines": {"width": 1},
         "remove_axis": False,
     }
-    azp.plot_rank(data, plot_collection=collection(data, axes, "chain"), visuals=visuals)
+    azp.plot_rank(
+        data,
+        envelope_prob=1 - captions.RANK_ALPHA,
+        plot_collection=collection(data, axes, "chain"),
+        visuals=visuals,
+    )
     axes[-1].set_xlabel("fractional rank")
 
 
@@ -144,13 +152,14 @@ def _autocorrelation(data: xr.Dataset, axes: list[Any], ess: float) -> None:
 
 
 def _ess(data: xr.Dataset, axes: list[Any], ess: float) -> None:
-    data = _unit_free(data)
+    data = _unit_free(_several_chains(data))
     visuals = _BARE | {"ylabel": False}
     points = min(5, max(data.sizes["draw"] // 10, 1))
     azp.plot_ess_evolution(
         data,
         n_points=points,
         min_ess=MIN_ESS,
+        stats={"ess_tail": {"prob": TAIL_ESS_QUANTILES}},
         plot_collection=collection(data, axes),
         visuals=visuals,
     )
@@ -169,20 +178,19 @@ def _pair(result: Result, labels: Sequence[str]) -> list[Picture]:
     run = {label: best[label] for label in labels if label in best and not best[label].defect}
     if len(run) < 2:
         return []
-    correlations = {
-        pair: np.mean(run[pair[0]].scores * run[pair[1]].scores) for pair in combinations(run, 2)
-    }
+    ranks = {label: ndtr(chains.scores).ravel() for label, chains in run.items()}
+    correlations = {(a, b): np.corrcoef(ranks[a], ranks[b])[0, 1] for a, b in combinations(run, 2)}
     (first, second), r = max(correlations.items(), key=lambda item: abs(item[1]))
     advice = (
         "Their errors are not independent, so propagate them through the draws."
         if abs(r) > 0.5
-        else "No pair is strongly tied."
+        else "None of these pairs is strongly tied."
     )
     caption = (
         f"Draws of {result.best_method}, two variables at a time. The closest tie is between "
-        f"{first} and {second}, with a rank correlation of {np.clip(r, -1, 1):.2f}. {advice}"
+        f"{first} and {second}, with a rank correlation of {r:.2f}. {advice}"
     )
-    return [Picture("pair", caption, partial(_draw_pair, run), (6.4, 4.6))]
+    return [Picture("pair", caption, partial(_draw_pair, run), (6.4, 4.1))]
 
 
 def _draw_pair(run: Mapping[str, Chains], figure: Figure) -> None:
@@ -206,7 +214,7 @@ def _draw_pair(run: Mapping[str, Chains], figure: Figure) -> None:
             axes.tick_params(labelleft=column == 0)
     for index, label in enumerate(run):
         grid[-1, index].locator_params(axis="x", nbins=3)
-        grid[-1, index].set_xlabel(shortened(label, 22))
+        grid[-1, index].set_xlabel(shortened(label, 48 // len(run)))
         if index > 0:
-            grid[index, 0].set_ylabel(shortened(label, 18))
+            grid[index, 0].set_ylabel(shortened(label, 42 // len(run)))
     figure.align_ylabels()

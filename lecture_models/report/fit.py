@@ -6,11 +6,12 @@ from lecture_models.calibration import Calibration
 from lecture_models.checking.result import Result
 from lecture_models.core.account import Picture
 from lecture_models.core.errors import DataError
-from lecture_models.report import page, recipe, tables
+from lecture_models.report import page, priors, recipe, tables
 from lecture_models.report.calibration import calibration_page
 from lecture_models.report.diagnostics import HEADINGS, diagnostics
+from lecture_models.report.fonts import key_to, make_legible
 from lecture_models.report.overlay import overlay
-from lecture_models.storage import versions_line
+from lecture_models.report.predictive import predictive
 from lecture_models.system.files import PathLike, replacing, require_kind, write_text
 
 _NEXT_STEPS = {
@@ -18,6 +19,10 @@ _NEXT_STEPS = {
     "disagree": "Find the cause before you use the answer.",
     "inconclusive": "The answer is not verified yet.",
 }
+_SEE_THE_NOTE = (
+    "Numbers such as ‹1› stand for text that no installed font has, and this page's note gives it."
+    "\nTo draw the text itself, install a font for its script, such as one of the Noto family."
+)
 
 
 def _pictures(result: Result) -> list[Picture]:
@@ -25,7 +30,8 @@ def _pictures(result: Result) -> list[Picture]:
     labels = tables.chosen(result, 3)
     if result.verdict == "agree" and len(result.compared) <= 6:
         labels = list(result.compared)[:3]
-    return [*own, overlay(result, tables.chosen(result, 6)), *diagnostics(result, labels)]
+    compared = overlay(result, tables.chosen(result, 6))
+    return [*own, *predictive(result), compared, *diagnostics(result, labels)]
 
 
 def write_report(
@@ -34,6 +40,7 @@ def write_report(
     *,
     command: str | None = None,
     credit: str | None = None,
+    index: str | None = None,
 ) -> None:
     """Write a result as one HTML file that needs no network.
 
@@ -47,28 +54,26 @@ def write_report(
         The shell command that repeats the run, if there is one.
     credit
         A sentence on where the data come from.
+    index
+        The path, relative to the report, of a page of reports to link back to.
     """
     if not isinstance(result, Result | Calibration):
         raise DataError("Give the result of a check first, and then the path.")
     require_kind(path, "html")
     if isinstance(result, Calibration):
-        write_text(path, calibration_page(result, command))
+        write_text(path, calibration_page(result, command, index))
         return
     account = result.account
     images = page.embed_all(_pictures(result))
     labels = tables.chosen(result, 6)
     summary = result.summary().loc[[*tables.chosen(result, 24), *account.estimates]]
-    provenance = {
-        "seed": result.seed,
-        "data, SHA-256": account.data_hash,
-        "versions": versions_line(),
-    }
     html = page.render(
         "fit.html",
         result=result,
         account=account,
         source=recipe.source(result),
         credit=credit,
+        index=index,
         answers=summary.drop(list(account.nuisance), errors="ignore"),
         nuisance=summary[summary.index.isin(account.nuisance)],
         shown=len(summary),
@@ -79,9 +84,10 @@ def write_report(
         benchmark="the exact answer" if result.exact else result.best_method,
         differences=tables.differences(result, labels),
         runs=tables.runs(result),
-        sensitivity=tables.sensitivity(result, labels),
+        sensitivity=priors.sensitivity(result),
         recipes=[text for text in (command, recipe.code(result)) if text],
-        provenance={name: value for name, value in provenance.items() if value is not None},
+        where=recipe.where(result),
+        provenance=recipe.provenance(result),
     )
     write_text(path, html)
 
@@ -93,4 +99,8 @@ def write_figures(result: Result, path: PathLike) -> None:
     require_kind(path, "pdf")
     with page.styled(), replacing(path) as scratch, PdfPages(scratch) as pdf:
         for picture in _pictures(result):
-            pdf.savefig(page.drawn(picture))
+            figure = page.drawn(picture)
+            if stand_ins := make_legible(figure):
+                figure.supxlabel(_SEE_THE_NOTE, size="small")
+                pdf.attach_note(key_to(stand_ins), positionRect=[2, 2, 18, 18])
+            pdf.savefig(figure)

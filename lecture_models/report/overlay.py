@@ -15,14 +15,22 @@ from lecture_models.display.style import MUTED, PALETTE, shortened
 
 def overlay(result: Result, labels: Sequence[str]) -> Picture:
     over = " over the exact posterior, in grey" if result.exact else ""
-    ending = {
-        "agree": "They differ by no more than Monte Carlo error.",
-        "disagree": "At least one differs by more than Monte Carlo error.",
-        "inconclusive": "They could not be shown to agree.",
-    }[result.verdict]
-    caption = f"A histogram of each method's draws{over}. {ending}"
-    size = 6.4, 0.7 + (2.6 if len(labels) == 1 else 1.6 * _grid(len(labels))[0])
+    caption = f"A histogram of each method's draws{over}. {_finding(result, labels)}"
+    size = 6.4, 0.7 + (2.3 if len(labels) == 1 else 1.25 * _grid(len(labels))[0])
     return Picture("overlay", caption, partial(_draw, result, labels), size)
+
+
+def _finding(result: Result, labels: Sequence[str]) -> str:
+    """Of these histograms alone: a fault in a correlation or in a shortcut does not show here."""
+    judgement = result.judgement
+    if judgement.verdict == "agree":
+        return "They differ by no more than Monte Carlo error."
+    for c in judgement.disagreements:
+        if len(c.labels) == 1 and c.labels[0] in labels:
+            return f"For {c.labels[0]}, {c.method} differs by more than Monte Carlo error."
+    if judgement.disagreements:
+        return "The disagreement is in how the variables move together, which these do not show."
+    return "They could not be shown to agree."
 
 
 def _grid(panels: int) -> tuple[int, int]:
@@ -60,8 +68,8 @@ def _draw(result: Result, labels: Sequence[str], figure: Figure) -> None:
                 handles[name] = axes.stairs(
                     counts / np.diff(edges), edges, color=colour, baseline=None
                 )
-        axes.set(xlabel=shortened(label, 40), yticks=[], ylim=(0, None))
-        axes.locator_params(axis="x", nbins=6 if len(labels) < 4 else 4)
+        axes.set(xlabel=shortened(label, 40 if len(labels) < 4 else 24), yticks=[], ylim=(0, None))
+        axes.locator_params(axis="x", nbins=5 if len(labels) < 4 else 3)
         axes.spines["left"].set_visible(False)
-    names = [shortened(name, 30) for name in handles]
-    figure.legend(handles.values(), names, loc="outside upper center", ncols=3)
+    names = [shortened(name, 24) for name in handles]
+    figure.legend(handles.values(), names, loc="outside upper center", ncols=2)

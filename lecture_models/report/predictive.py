@@ -15,7 +15,9 @@ from lecture_models.core.draws import make_tree, spread_points
 from lecture_models.display.style import ANSWER, INK
 from lecture_models.report.arviz_axes import collection
 
-_SIZE = 6.4, 3.4
+_SIZE = 6.4, 3.0
+_MOST_CURVES = 25
+_MOST_ROWS = 2000
 
 
 def predictive(result: Result) -> list[Picture]:
@@ -28,24 +30,29 @@ def predictive(result: Result) -> list[Picture]:
     observed, replicates = found
     summary: Callable[..., Any]
     if len(np.unique(observed)) > 2 and len(observed) > 4:
-        subject, summary, name = "The distribution", np.std, "spread"
-        draw = partial(_distributions, observed, replicates[:: len(replicates) // 25 + 1])
+        drawn = replicates[:: len(replicates) // _MOST_CURVES + 1]
+        step = len(observed) // _MOST_ROWS + 1
+        subject, summary, name, count = "The distribution", np.std, "spread", len(drawn)
+        if step > 1:
+            subject += f", by one row in {step},"
+        draw = partial(_distributions, observed[::step], drawn[:, ::step])
     else:
-        subject, summary, name = "The mean", np.mean, "mean"
+        subject, summary, name, count = "The mean", np.mean, "mean", len(replicates)
         draw = partial(_means, observed, replicates)
     share = (1 + np.mean(np.sign(summary(replicates, axis=1) - summary(observed)))) / 2
+    among = "these" if count == len(replicates) else f"{len(replicates)} such tables"
     caption = (
-        f"{subject} of the data (black), and of tables simulated from the fit (blue). "
-        f"{share:.0%} of the simulated tables have a larger {name} than the real one, "
-        + ("which is unremarkable." if 0.025 <= share <= 0.975 else "so the model may not suit it.")
+        f"{subject} of the data (black), and of {count} tables simulated from the fit (blue). "
+        f"Of {among}, {share:.0%} have a larger {name} than the real one, so "
+        f"the model {'reproduces' if 0.025 <= share <= 0.975 else 'may not reproduce'} its {name}."
     )
     return [Picture("predictive", caption, draw, _SIZE)]
 
 
 def _distributions(observed: np.ndarray, replicates: np.ndarray, figure: Figure) -> None:
-    step, axes = len(observed) // 2000 + 1, figure.subplots()
-    simulated = make_tree({"y": replicates[np.newaxis, :, ::step]})["posterior"].to_dataset()
-    real = xr.Dataset({"y": ("y_dim_0", observed[::step].astype(float))})
+    axes = figure.subplots()
+    simulated = make_tree({"y": replicates[np.newaxis]})["posterior"].to_dataset()
+    real = xr.Dataset({"y": ("y_dim_0", observed.astype(float))})
     azp.plot_ppc_dist(
         xr.DataTree.from_dict({"posterior_predictive": simulated, "observed_data": real}),
         kind="ecdf",

@@ -1,4 +1,4 @@
-"""The Python code that repeats a run."""
+"""What repeats a run: the Python code, where to run it, and how to know the same data."""
 
 import dataclasses
 from numbers import Real
@@ -9,13 +9,41 @@ import numpy as np
 
 from lecture_models.checking.result import Result
 from lecture_models.checking.users_problem import UsersModel
+from lecture_models.storage import versions_line
+
+
+def _of_table(result: Result, key: str) -> Any:
+    """What `read_table` noted of the file, if the table came from one."""
+    table = None if result.problem is None else result.problem.table
+    return getattr(table, "attrs", {}).get(key)
 
 
 def source(result: Result) -> str | None:
     """The name of the table's file, without the folders: a report is for sending on."""
-    table = None if result.problem is None else result.problem.table
-    path = getattr(table, "attrs", {}).get("source")
-    return path and Path(path).name
+    path = _of_table(result, "source")
+    return None if path in (None, "-", "<stream>", "<stdin>") else Path(path).name
+
+
+def where(result: Result) -> str:
+    """Where to run the command or the code, or what to give it."""
+    if name := source(result):
+        return f"Run this in the folder that holds {name}."
+    if _of_table(result, "source") == "-":
+        return "The table came on standard input. Give this the same one."
+    if isinstance(result.problem, UsersModel):
+        return "Run this in Python, after the code that builds your model."
+    return "Run this in Python, with your own data where it leaves them out."
+
+
+def provenance(result: Result) -> dict[str, object]:
+    name = source(result) or "the input"
+    found = {
+        "seed": result.seed,
+        f"SHA-256 of {name}": _of_table(result, "sha256"),
+        "SHA-256 of the fitted numbers, whatever file they came in": result.account.data_hash,
+        "versions": versions_line(),
+    }
+    return {label: value for label, value in found.items() if value is not None}
 
 
 def code(result: Result) -> str:
@@ -34,7 +62,7 @@ def code(result: Result) -> str:
         }
         table = problem.table
         if table is not None:
-            sheet = getattr(table, "attrs", {}).get("sheet")
+            sheet = _of_table(result, "sheet")
             of_sheet = "" if sheet is None else f", sheet={sheet!r}"
             read = f"lm.read_table({source(result)!r}{of_sheet})"
             lines.append(f"table = {read if source(result) else '...'}")

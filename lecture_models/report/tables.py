@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from lecture_models.checking.result import Result
-from lecture_models.core.marginals import Estimate
-from lecture_models.display import digits
+from lecture_models.verdict import Run
 
 
 def worst_first(result: Result) -> list[str]:
@@ -29,11 +28,16 @@ def _text(value: float, style: str) -> str:
     return format(value, style) if np.isfinite(value) else "–"
 
 
+def least_ess(run: Run) -> float:
+    """Over the bulk and the tails of every variable: the ESS that the verdict goes by."""
+    return float(np.min([chains.ess for chains in run.chains.values()], initial=np.inf))
+
+
 def runs(result: Result) -> pd.DataFrame:
     rows = {
         name: {
-            "draws": "{chain} × {draw:,}".format_map(run.draws["posterior"].sizes),
-            "ESS": _text(run.ess_min, ",.0f"),
+            "draws": "{chain}\u00a0×\u00a0{draw:,}".format_map(run.draws["posterior"].sizes),
+            "least ESS": _text(least_ess(run), ",.0f"),
             "R-hat": _text(run.r_hat_max, ".3f"),
             "accepted": _text(run.acceptance_rate, ".0%"),
             "seconds": _text(run.seconds, ".2f" if run.seconds > 0.1 else ".3f"),
@@ -50,14 +54,3 @@ def differences(result: Result, labels: Sequence[str]) -> pd.DataFrame:
             kind = f" ({c.statistic})" if abs(c.z) > 4 else ""
             table.loc[c.labels[0], c.method] = _text(c.z, "+.1f") + kind
     return table
-
-
-def sensitivity(result: Result, labels: Sequence[str]) -> pd.DataFrame:
-    def cell(label: str, estimate: Estimate) -> str:
-        is_limit = label in result.account.upper_limits
-        return digits.in_brief(estimate, is_limit=is_limit).replace("95%: ", "")
-
-    rows = {"the priors used": {label: cell(label, result.estimates[label]) for label in labels}}
-    for name, other in result.account.other_priors.items():
-        rows[name] = {k: cell(k, Estimate.of(other[k])) if k in other else "–" for k in labels}
-    return pd.DataFrame.from_dict(rows, orient="index")
