@@ -124,6 +124,15 @@ def test_a_value_and_its_bars_share_one_power_of_ten():
     assert re.search(r"= \(\{?-\d\.\d\d[^()]*0\.\d\d\}?\) \\times 10\^\{6\} \+", latex)
 
 
+def test_the_equation_has_the_bend_and_the_scatters_trend():
+    columns = line()
+    x = columns["x"] + 5
+    latex = fit(**columns | {"x": x}, bend="x", scatter_trend="x").account.latex
+    centred = rf"(\textrm{{x}} - {x.mean():.4f})"
+    assert rf"\,[{centred}^2 - {x.var():.4g}]$" in latex
+    assert re.search(rf"times \$\\exp\[\(.*\)\\,{re.escape(centred)}\]\$", latex)
+
+
 def test_the_methods_text_owns_up_to_a_model_that_does_not_suit(plain):
     text = with_misfits(plain, "Row 4 is 5% off: use --outliers.").methods_text
     assert r"THE MODEL DOES NOT SUIT THE DATA. Row 4 is 5\% off: use -{}-outliers." in text
@@ -155,6 +164,7 @@ PARTS = {
     "groups": {"group": ["a", "b", "c", "d"] * 10},
     "factor": {"factor": ["a_1", "b%"] * 20},
     "outliers": {"outliers": True},
+    "departures": {"bend": "x", "scatter_trend": "x"},
     "selection": {"selected_above": 3.0},
     "logs": {"x": 1e11 * 10**_X, "log_x": True, "log_y": True, "pivot": 3e10},
     "percentages": {"y_err": "3%"},

@@ -184,6 +184,15 @@ def test_an_adjusted_y_says_so_under_any_label(several):
     assert np.std(y - 3 * z) == pytest.approx(0.5, abs=0.15)  # with x left in, it would be 2
 
 
+def test_a_bend_is_taken_out_of_the_residuals_and_of_another_predictors_figure():
+    table = line(80) | {"z": np.random.default_rng(2).normal(size=80)}
+    table["y"] = table["y"] + 2 * table["z"] ** 2
+    result = fit(table, x=["x", "z"], y="y", y_err=0.3, bend="z")
+    x, y = points(plotted(result)).T
+    residuals = points(plotted(result, predictor="z", residuals=True))[:, 1]
+    assert (np.std(y - 2 * x), np.std(residuals)) == pytest.approx((0.5, 0.5), abs=0.15)
+
+
 def test_a_factors_rows_are_adjusted_for_the_other_factor():
     rng = np.random.default_rng(1)
     a, b = rng.choice(["p", "q"], (2, 60))

@@ -9,6 +9,8 @@ from lecture_models.core.account import Fit, Paper
 from lecture_models.core.draws import label, scalar_draws
 from lecture_models.core.marginals import PROBABILITIES
 from lecture_models.display import digits
+from lecture_models.models.intrinsic_scatter.data.measurements import Measurements
+from lecture_models.models.intrinsic_scatter.spec.departures import Departure
 from lecture_models.models.intrinsic_scatter.spec.spec import Spec
 
 DEFAULT_LEVEL = 0.68
@@ -79,9 +81,9 @@ def _name(text: str) -> str:
     return rf"\textrm{{{_escaped(text)}}}"
 
 
-def _number(value: float) -> str:
-    """A number that the user gave, in the shorter of its two forms."""
-    plain = f"{value:.12g}"
+def _number(value: float, significant: int = 12) -> str:
+    """A number with no error, in the shorter of its two forms."""
+    plain = f"{value:.{significant}g}"
     return digits.latex(min(plain, np.format_float_scientific(float(plain), trim="-"), key=len))
 
 
@@ -99,6 +101,31 @@ def _ends(fit: Fit, name: str, level: float) -> tuple[float, float]:
     return quantile((1 - level) / 2), quantile((1 + level) / 2)
 
 
+def _predictor(data: Measurements, j: int, pivot: float) -> str:
+    """Predictor j, measured from a `pivot` on the fitted scale."""
+    x = _name(data.x_names[j])
+    if j >= data.numeric:
+        return f"[{x}]"
+    if not data.logged[j]:
+        return _less(x, pivot) if pivot else x
+    unit = _number(10**pivot)
+    unit = f"({unit})" if r"\times" in unit else unit
+    return rf"\log_{{10}}({x} / {unit})" if pivot else rf"\log_{{10}} {x}"
+
+
+def _less(x: str, origin: float) -> str:
+    return f"({x} {'-' if origin >= 0 else '+'} {_number(abs(origin))})"
+
+
+def _centred(data: Measurements, departure: Departure) -> list[str]:
+    """Each of its predictors less its mean, which is given to a thousandth of its sd."""
+    places = zip(departure.places, departure.centre, departure.variance, strict=True)
+    return [
+        _less(_predictor(data, j, 0), float(digits.rounded(centre, math.sqrt(variance) / 100)))
+        for j, centre, variance in places
+    ]
+
+
 def _equation(spec: Spec, fit: Fit, level: float, scatter_is_limit: bool) -> str:
     data, constants = spec.data, spec.constants
 
@@ -113,21 +140,19 @@ def _equation(spec: Spec, fit: Fit, level: float, scatter_is_limit: bool) -> str
 
     terms = [coefficient("intercept")]
     for j, (name, pivot) in enumerate(zip(data.x_names, spec.line.pivot, strict=True)):
-        x = _name(name)
-        if j >= data.numeric:
-            x = f"[{x}]"
-        elif data.logged[j]:
-            unit = _number(10**pivot)
-            unit = f"({unit})" if r"\times" in unit else unit
-            x = rf"\log_{{10}}({x} / {unit})" if pivot else rf"\log_{{10}} {x}"
-        elif pivot:
-            x = f"({x} {'-' if pivot > 0 else '+'} {_number(abs(pivot))})"
-        terms.append(rf"{coefficient(label('slope', name))}\,{x}")
+        terms.append(rf"{coefficient(label('slope', name))}\,{_predictor(data, j, pivot)}")
+    if bend := spec.bend:
+        for name, x, variance in zip(bend.names, _centred(data, bend), bend.variance, strict=True):
+            terms.append(rf"{coefficient(label('bend', name))}\,[{x}^2 - {_number(variance, 4)}]")
     y = rf"\log_{{10}} {_name(data.y_name)}" if data.logged[-1] else _name(data.y_name)
     scatter = f"= {value('scatter')}"
     if scatter_is_limit:
         scatter = rf"< {digits.latex(digits.upper_limit(fit.estimates['scatter']))}\ (95\%)"
     rest = [rf"$\sigma_\mathrm{{int}} {scatter}$"]
+    if trend := spec.scatter_trend:
+        pairs = zip(trend.names, _centred(data, trend), strict=True)
+        rates = [rf"{coefficient(label('scatter_trend', name))}\,{x}" for name, x in pairs]
+        rest[0] += rf" times $\exp[{' + '.join(rates)}]$"
     if data.groups:
         terms.append(f"u_{{{_name(data.groups.name)}}}")
     symbols = {"group_scatter": r"\sigma_u", "outlier_fraction": r"f_\mathrm{out}"}
@@ -140,6 +165,7 @@ def _equation(spec: Spec, fit: Fit, level: float, scatter_is_limit: bool) -> str
 
 def _methods_text(spec: Spec, fit: Fit, level: float) -> str:
     model = "a linear relation" if spec.data.x_names or spec.factors else "an overall mean"
+    model = "a curved relation" if spec.bend else model
     scatter = "no intrinsic scatter" if spec.scatter.is_absent else "normal intrinsic scatter"
     if not spec.data.x_names and not spec.factors:
         scatter += f" (a {'common-effect' if spec.scatter.is_absent else 'random-effects'} model)"

@@ -31,7 +31,8 @@ def signs(spec: Spec, fit: Fit, *, is_pooled: bool) -> Iterator[Fact]:
 
 
 def relation(spec: Spec, draws: xr.DataTree, *, is_limit: bool) -> Iterator[Fact]:
-    if spec.scatter.is_absent or not spec.data.numeric:
+    """They need one slope and one scatter for the whole relation."""
+    if spec.scatter.is_absent or not spec.data.numeric or spec.bend or spec.scatter_trend:
         return
     points = spread_points(draws, 20_000)
     slopes = points["slope"][:, : spec.data.numeric]

@@ -82,7 +82,7 @@ def _levels(shown: Shown, k: int) -> Picture:
 
 
 def _page(figure: PooledFigure, rows: slice, number: int, count: int) -> Picture:
-    data = figure.shown.posterior.spec.data
+    data, levels = figure.shown.posterior.spec.data, figure.shown.colours
     caption = (
         "Each row's value and its shrunken estimate, with 95% intervals; below them, the overall "
         "mean and the range in which a new one's true value would lie."
@@ -94,7 +94,7 @@ def _page(figure: PooledFigure, rows: slice, number: int, count: int) -> Picture
         f"forest-{number}" if number > 1 else "forest",
         " ".join([caption, *_asides(figure.shown, rows)]),
         Panels(partial(figure.draw_page, rows), _y_label(data), "", y_note=note),
-        forest.page_size(rows),
+        forest.page_size(rows, len(levels.levels) if levels and has_legend(levels) else 0),
     )
 
 

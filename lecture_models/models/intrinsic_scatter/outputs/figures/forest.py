@@ -20,6 +20,8 @@ ROWS_ON_A_PAGE = 45
 """As many as fit the text of an A4 page."""
 _ROW_INCHES = 0.18
 _MARGIN_INCHES = 1.7  # for the legend, the summaries and the x axis
+_TEXT_SHARE = 0.8  # of the axes' first width, that the names and the numbers may take
+_CHARACTER_WIDTH = 0.55  # as a share of the font's size
 _APART = 0.16  # how far a row's two marks lie above and below its name, in rows
 
 
@@ -52,8 +54,9 @@ def pages(count: int) -> list[slice]:
     return [slice(start, stop) for start, stop in pairwise(starts)]
 
 
-def page_size(rows: slice) -> tuple[float, float]:
-    return 6.4, _MARGIN_INCHES + _ROW_INCHES * (rows.stop - rows.start)
+def page_size(rows: slice, colours: int) -> tuple[float, float]:
+    """Each of the `colours` that the legend names may need a line of its own."""
+    return 6.4, _MARGIN_INCHES + _ROW_INCHES * (rows.stop - rows.start + colours)
 
 
 def draw_page(axes: Any, forest: Forest, rows: slice) -> None:
@@ -79,7 +82,7 @@ def draw_page(axes: Any, forest: Forest, rows: slice) -> None:
     texts = [*forest.texts[rows], *(summary.text for summary in forest.summaries)]
     plain: dict[str, Any] = {
         "color": INK,
-        "fontsize": "small",
+        "fontsize": _font_size(axes, forest),
         "parse_math": False,
         "usetex": False,
     }
@@ -92,6 +95,16 @@ def mark_zero(axes: Any) -> None:
     low, high = axes.get_xbound()
     if low < 0 < high:
         axes.axvline(0, color=MUTED, linewidth=0.8, zorder=0)
+
+
+def _font_size(axes: Any, forest: Forest) -> float:
+    """Small, and smaller still if long names and numbers would leave the marks no room."""
+    from matplotlib.font_manager import FontProperties
+
+    characters = max(map(len, forest.names)) + max(map(len, forest.texts))
+    room = _TEXT_SHARE * axes.bbox.width * 72 / axes.figure.dpi  # in points
+    usual = FontProperties(size="small").get_size_in_points()
+    return min(usual, room / (_CHARACTER_WIDTH * characters))
 
 
 def _draw_summary(axes: Any, summary: Summary, height: float) -> None:

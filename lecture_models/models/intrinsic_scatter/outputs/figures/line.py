@@ -20,7 +20,7 @@ from lecture_models.models.intrinsic_scatter.outputs.figures.marks import (
     name_colours,
 )
 from lecture_models.models.intrinsic_scatter.outputs.figures.shown import Shown
-from lecture_models.models.intrinsic_scatter.outputs.prediction import bands
+from lecture_models.models.intrinsic_scatter.outputs.prediction import bands, line_at
 
 _OVERHANG = 0.06  # how far the line runs past the rows, as a share of their range
 
@@ -45,7 +45,7 @@ class LineFigure:
         data, line = self.shown.data, self._bands[0]["median"]
         x = data.x[:, self.j]
         beyond = x - x.clip(self._grid[0], self._grid[-1])
-        fitted = np.interp(x, self._grid, line) + self._slopes[self.j] * beyond
+        fitted = np.interp(x, self._grid, line) + self._slopes[:, self.j] * beyond
         axes.set_ymargin(0.15)  # the panel is low, and must have room for a ring
         self._draw(axes, line, self._y - fitted, None, error_after(data, self._slopes))
 
@@ -94,14 +94,25 @@ class LineFigure:
         return spread_points(self.shown.draws, 4000)
 
     @cached_property
+    def _medians(self) -> Point:
+        """As one draw."""
+        return {k: np.median(v, axis=0, keepdims=True) for k, v in self._points.items()}
+
+    @cached_property
     def _slopes(self) -> np.ndarray:
-        return np.median(self._points["slope"], axis=0)
+        """Of shape (row, predictor), since a line that bends has another slope at each row."""
+        x, bend = self.shown.data.x, self.shown.posterior.spec.bend
+        slopes = np.repeat(self._medians["slope"], len(x), axis=0)
+        if bend:
+            slopes[:, bend.places] += 2 * self._medians["bend"] * (x[:, bend.places] - bend.centre)
+        return slopes
 
     @cached_property
     def _y(self) -> np.ndarray:
-        data, centre = self.shown.data, self.shown.posterior.spec.scaled.centre
-        moved = (data.x - centre) @ np.where(self._is_other, self._slopes, 0.0)
-        return data.y - moved - self.shown.level_offsets
+        data, spec = self.shown.data, self.shown.posterior.spec
+        moved = np.where(self._is_other, spec.scaled.centre, data.x)
+        [rise] = line_at(spec, self._medians, data.x) - line_at(spec, self._medians, moved)
+        return data.y - rise - self.shown.level_offsets
 
     @cached_property
     def _grid(self) -> np.ndarray:
@@ -118,11 +129,11 @@ class LineFigure:
 
 
 def error_after(data: Measurements, slopes: np.ndarray) -> np.ndarray:
-    """The sd of each row's error in y − slopes · x."""
+    """The sd of each row's error in y − slopes · x. `slopes` has the shape of `data.x`."""
     if not data.noisy:
         return np.sqrt(data.y_var)
-    weights = np.r_[-slopes, 1.0]
-    variance = data.y_var + data.x_var @ slopes**2
+    weights = [*-slopes.T, 1.0]
+    variance = data.y_var + np.sum(data.x_var * slopes**2, axis=1)
     for a, b in data.correlations:
         variance = variance + 2 * weights[a] * weights[b] * data.covariance(a, b)
     return np.sqrt(variance.clip(0))

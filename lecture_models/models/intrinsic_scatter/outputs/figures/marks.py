@@ -103,9 +103,12 @@ def draw_rows(axes: Any, marks: Marks) -> None:
 def name_colours(axes: Any, levels: Categories | None) -> None:
     """Give the legend an entry for each level, if they are few."""
     if levels and has_legend(levels):
-        for level, colour in zip(levels.levels, PALETTE, strict=False):
+        names = [shortened(level, 20) for level in levels.levels]
+        if len(set(names)) < len(names):  # they differ only towards their ends
+            names = [shortened(level[::-1], 20)[::-1] for level in levels.levels]
+        for name, colour in zip(names, PALETTE, strict=False):
             # Matplotlib leaves a label that starts with an underscore out of the legend.
-            label = f"{shortened(levels.name.lstrip('_'), 14)} = {shortened(level, 20)}"
+            label = f"{shortened(levels.name.lstrip('_'), 14)} = {name}"
             axes.plot([], [], "o", markersize=4, color=colour, label=label)
 
 

@@ -68,6 +68,7 @@ class PooledFigure:
         ends = float(new["q2_5"][0]), float(new["q97_5"][0])
         spread = precision(mean)
         text = _text(mean.median, mean.q2_5, mean.q97_5, spread)
+        text = text if self.mean else f"fixed at {mean.median:.12g}"
         return (
             Summary("overall mean", mean.q2_5, mean.q97_5, text, mean.median),
             Summary("prediction interval", *ends, f"[{interval(*ends, spread)}]"),

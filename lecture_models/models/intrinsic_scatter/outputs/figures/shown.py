@@ -11,7 +11,7 @@ from lecture_models.models.intrinsic_scatter.by_hand.posterior import Posterior
 from lecture_models.models.intrinsic_scatter.data.measurements import Categories, Measurements
 from lecture_models.models.intrinsic_scatter.outputs.figures.marks import MOST_POINTS, Marks
 from lecture_models.models.intrinsic_scatter.outputs.offsets import affordable_points, group_offsets
-from lecture_models.models.intrinsic_scatter.outputs.rows import row_table
+from lecture_models.models.intrinsic_scatter.outputs.rows import row_table, screened
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,8 +80,9 @@ class Shown:
         flags = np.zeros((2, len(data)), bool)
         if self.notable.empty:
             return flags
-        if self.posterior.spec.outliers and len(data) <= MOST_POINTS:
-            return self.table[columns].to_numpy().T  # there may be more than `notable` screens
+        may_be_many = self.posterior.spec.outliers and len(data) <= MOST_POINTS
+        if may_be_many and len(screened(self.posterior)) < len(data):
+            return self.table[columns].to_numpy().T
         rows = np.flatnonzero(np.isin(data.y, self.notable["y"]))
         rows = rows[pd.Index(data.take(rows).names()).isin(self.notable.index)]
         table = self.notable
