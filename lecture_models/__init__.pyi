@@ -3,6 +3,7 @@ from . import testing as testing
 from .calibration import calibrate as calibrate
 from .checking.check import check as check
 from .checking.check import check_draws as check_draws
+from .checking.compare import compare as compare
 from .checking.result import Result as Result
 from .checking.sample import sample as sample
 from .core.errors import DataError as DataError
@@ -17,6 +18,7 @@ from .models.intrinsic_scatter.data.error_forms import interval as interval
 from .models.intrinsic_scatter.data.error_forms import percent as percent
 from .report import write_figures as write_figures
 from .report import write_report as write_report
+from .report.plot import plot as plot
 from .storage import write_draws as write_draws
 from .storage import write_json as write_json
 from .tables import read_table as read_table

@@ -1,4 +1,4 @@
-"""The real tables that come with the package."""
+"""The tables that come with the package."""
 
 from pathlib import Path
 

@@ -16,9 +16,9 @@ from studies.common import POPULATIONS, print_table, repeated, simulated_line
 type Columns = dict[str, Any]
 type Table = Callable[[np.random.Generator, int], Columns]
 
-TABLES = {5: 400, 10: 400, 30: 400, 100: 200, 1000: 100, 10_000: 50}
+TABLES = {5: 200, 10: 200, 30: 200, 100: 100, 1000: 50, 10_000: 20}
 """By the number of rows."""
-MISFIT_TABLES = {10: 300, 30: 300, 100: 200, 1000: 100}
+MISFIT_TABLES = {10: 150, 30: 200, 100: 200, 1000: 60}
 MOVED = 3.0
 """In posterior sd."""
 
@@ -68,8 +68,11 @@ def _alarm(name: str, rows: int, first: int, seed: int) -> bool:
 
 def _alarm_rows(first: int) -> Iterator[list[str]]:
     for name in RIGHT:
-        found = (repeated(partial(_alarm, name, n, first), count) for n, count in TABLES.items())
-        yield [name, *(f"{np.mean(alarms):.1%}" for alarms in found)]
+        found = [sum(repeated(partial(_alarm, name, n, first), k)) for n, k in TABLES.items()]
+        cells = (
+            f"{alarms} of {count}" for alarms, count in zip(found, TABLES.values(), strict=True)
+        )
+        yield [name, *cells, f"{sum(found) / sum(TABLES.values()):.1%}"]
 
 
 # Tables that are not. The true slope is 1 at the mean x, and the true mean is 2.
@@ -154,7 +157,7 @@ if __name__ == "__main__":
     chosen = sys.argv[1:] or ["right", "wrong"]
     first_seed = 10**6 if "tuning" in chosen else 0
     if "right" in chosen:
-        print_table(["Table", *(f"{n:,} rows" for n in TABLES)], _alarm_rows(first_seed))
+        print_table(["Table", *(f"{n:,} rows" for n in TABLES), "All"], _alarm_rows(first_seed))
     if "wrong" in chosen:
         header = ["Misfit", *(f"{n:,} rows" for n in MISFIT_TABLES), "All"]
         print_table(header, _power_rows(first_seed))

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from lecture_models.checking.sensitivity import Change, changes
 from lecture_models.checking.suitability import ModelCheck, model_checks, reassurance
 from lecture_models.core.account import Account, Fit
 from lecture_models.core.draws import spread_points
@@ -20,7 +21,7 @@ from lecture_models.core.problem import Exact, Problem
 from lecture_models.core.scrutiny import Scrutiny
 from lecture_models.display import digits
 from lecture_models.verdict import Judgement, Run, Verdict, explain, listed
-from lecture_models.verdict.thresholds import SHORTCUT_DRAWS, SHORTCUT_TOLERANCE, differs
+from lecture_models.verdict.thresholds import SHORTCUT_DRAWS, SHORTCUT_TOLERANCE
 
 
 class ShortcutCheck(NamedTuple):
@@ -105,7 +106,7 @@ class Result:
             return ["The model does not suit the table.", *(c.message for c in self.misfits)]
         if not self.model_checks:
             return []
-        checked = reassurance(self.scrutiny, self.account, self.compared)
+        checked = reassurance(self.scrutiny, self.prior_changes)
         return ["The model suits the table.", checked]
 
     @cached_property
@@ -164,19 +165,18 @@ class Result:
         return text
 
     @cached_property
+    def prior_changes(self) -> list[Change]:
+        return changes(self.account, self.estimates)
+
+    @property
     def warnings(self) -> list[str]:
         """What a reader must know about an answer even when it is right: that it is the prior's."""
-        moved: dict[str, str] = {}
-        for name, other in self.account.other_priors.items():
-            for label in other.keys() & self.estimates.keys():
-                estimate, limited = Estimate.of(other[label]), label in self.account.upper_limits
-                if differs(self.estimates[label], estimate, upper_limit=limited):
-                    shown = digits.in_brief(estimate, is_limit=limited)
-                    moved.setdefault(label, f"with {name}, it would be {shown}")
+        worst = {c.label: c for c in reversed(self.prior_changes) if c.dominates}
         return [
-            f"The prior dominates {label}: {moved[label]}."
+            f"The prior dominates {c.label}: with {c.prior}, it would be "
+            f"{digits.in_brief(c.other, is_limit=c.is_limit)}."
             for label in self.estimates
-            if label in moved
+            if (c := worst.get(label))
         ]
 
     def summary(self) -> pd.DataFrame:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from lecture_models.core.account import Account
+from lecture_models.checking.sensitivity import Change
 from lecture_models.core.marginals import Estimate
 from lecture_models.core.scrutiny import RicherFit, Scrutiny
 from lecture_models.display import digits
@@ -59,11 +59,10 @@ class ModelCheck:
 def model_checks(scrutiny: Scrutiny, ours: Mapping[str, Estimate]) -> list[ModelCheck]:
     """The failures come first, and first among them the one that explains the data best."""
     fits = sorted(scrutiny.fits, key=lambda fit: -fit.log_bayes_factor)
-    failed = [check for fit in fits if not (check := ModelCheck.of(fit, ours)).passed]
-    return failed + [check for fit in scrutiny.fits if (check := ModelCheck.of(fit, ours)).passed]
+    return sorted((ModelCheck.of(fit, ours) for fit in fits), key=lambda check: check.passed)
 
 
-def reassurance(scrutiny: Scrutiny, account: Account, ours: Mapping[str, Estimate]) -> str:
+def reassurance(scrutiny: Scrutiny, changes: Sequence[Change]) -> str:
     """What was checked, when nothing failed; and which row and which prior matter most."""
     parts = [
         f"Nothing that matters was found in checks for {_and([f.subject for f in scrutiny.fits])}"
@@ -72,20 +71,14 @@ def reassurance(scrutiny: Scrutiny, account: Account, ours: Mapping[str, Estimat
         parts.append(f"this fit cannot be checked for {_and(scrutiny.unchecked)}")
     if scrutiny.influence:
         row, shift = scrutiny.influence
-        parts.append(f"the row that moves the answer most is {row}, by {shift:.2f} sd")
-    shifts = {
-        name: max(abs(other[k].ppf(0.5) - ours[k].median) / ours[k].spread for k in labels)
-        for name, other in account.other_priors.items()
-        if (
-            labels := [
-                k for k in ours if k in other and k not in account.nuisance and ours[k].spread
-            ]
-        )
-    }
-    if shifts:
-        name = max(shifts, key=shifts.__getitem__)
-        parts.append(f"the other prior that moves it most is “{name}”, by {shifts[name]:.2f} sd")
+        parts.append(f"the row that moves the answer most is {row}, by {_sd(shift)}")
+    if most := max(changes, key=lambda change: change.shift, default=None):
+        parts.append(f"the other prior that moves it most is “{most.prior}”, by {_sd(most.shift)}")
     return "; ".join(parts) + "."
+
+
+def _sd(shift: float) -> str:
+    return f"{shift:.1f} sd" if shift >= 0.1 else "under 0.1 sd"
 
 
 def _and(items: Sequence[str]) -> str:

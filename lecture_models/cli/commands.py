@@ -127,7 +127,7 @@ def run_fit(request: Request, options: FitOptions) -> int:
         options.rows: lambda path: result.rows().to_csv(path),
     }
     _write_all({path: write for path, write in writers.items() if path})
-    terminal.show_fit(shown)
+    terminal.show_fit(shown, command)
     terminal.say(f"Report: {out}")
     return exit_status(result.verdict)
 

@@ -11,6 +11,7 @@ from lecture_models.core.errors import DataError
 from lecture_models.system.files import require_writable, write_text
 
 SEED = 1
+_INDEX = "index.html"
 
 
 class Example(NamedTuple):
@@ -20,6 +21,7 @@ class Example(NamedTuple):
     model: Any
     table: str
     arguments: dict[str, Any]
+    wording: tuple[tuple[str, str], ...] = ()
 
     def problem(self) -> Any:
         return self.model(lm.load_example(self.table), **self.arguments)
@@ -31,7 +33,10 @@ _CREDITS = {
     "tully_fisher": "Obreschkow & Meyer 2013, by way of hyperfit",
     "gama_mass_size": "Lange et al. 2015, by way of hyperfit",
     "bcg": "Colditz et al. 1994",
+    "hogg2010": "Hogg, Bovy & Lang 2010",
+    "simulated_sites": "simulated",
 }
+_HOGG = {"x": "x", "y": "y", "y_err": "y_err"}
 _TULLY_FISHER = {"x": "logv", "y": "M_K", "y_err": "M_K_err"}
 
 EXAMPLES = (
@@ -66,11 +71,12 @@ EXAMPLES = (
         lm.IntrinsicScatter,
         "tully_fisher",
         _TULLY_FISHER | {"prior": "lecture", "a0": 1, "b0": 0.1},
+        (("title", "M_K against logv, under the lecture's priors"),),
     ),
     Example(
         "mass-size",
         "Errors on x: galaxy mass and size",
-        "1,854 galaxies, with the true masses integrated out.",
+        "1,854 galaxies, with the true masses integrated out. A straight line does not suit them.",
         lm.IntrinsicScatter,
         "gama_mass_size",
         {
@@ -79,6 +85,8 @@ EXAMPLES = (
             "x_err": "logmstar_err",
             "y_err": "logrekpc_err",
             "pivot": 10.5,
+            "bend": "logmstar",
+            "scatter_trend": "logmstar",
         },
     ),
     Example(
@@ -88,6 +96,32 @@ EXAMPLES = (
         lm.IntrinsicScatter,
         "bcg",
         {"y": "yi", "y_var": "vi", "label": "author"},
+        (("title", "The BCG vaccine: the pooled log risk ratio"), ("xlabel", "log risk ratio")),
+    ),
+    Example(
+        "hogg",
+        "A model that does not suit",
+        "Twenty points, among them a few outliers. The computation is right, and the slope is not.",
+        lm.IntrinsicScatter,
+        "hogg2010",
+        _HOGG,
+    ),
+    Example(
+        "hogg-outliers",
+        "The same table, with outliers allowed for",
+        "The fit that the failed check points to.",
+        lm.IntrinsicScatter,
+        "hogg2010",
+        _HOGG | {"outliers": True},
+        (("title", "y against x, with outliers"),),
+    ),
+    Example(
+        "groups",
+        "Groups: one slope at six sites",
+        "Each site has an offset of its own. The true slope is 1.",
+        lm.IntrinsicScatter,
+        "simulated_sites",
+        {"x": "x", "y": "y", "y_err": "y_err", "group": "site"},
     ),
 )
 
@@ -99,7 +133,7 @@ def write_demo(folder: Path) -> int:
         raise DataError(
             f"Cannot make the folder '{folder}': {error.strerror}. Give another."
         ) from error
-    require_writable(folder / "index.html")
+    require_writable(folder / _INDEX)
     from lecture_models.lectures import write_lectures
     from lecture_models.report.page import render
 
@@ -108,14 +142,22 @@ def write_demo(folder: Path) -> int:
         result = lm.check(example.problem(), rng=SEED, progressbar=True)
         request = Request(example.model, f"{example.table}.csv", None, example.arguments)
         link, credit = f"{example.name}.html", f"Data: {_CREDITS[example.table]}."
-        lm.write_report(result, folder / link, command=request.command(seed=SEED), credit=credit)
-        terminal.say(f"{result.verdict:12} {folder / link}")
-        entries.append(
-            example._asdict() | {"link": link, "credit": credit, "verdict": result.verdict}
+        wording, where = dict(example.wording), "The table is in the project's folder data."
+        command = request.command(seed=SEED, **wording)
+        lm.write_report(
+            result,
+            folder / link,
+            command=command,
+            credit=f"{credit} {where}",
+            index=_INDEX,
+            **wording,
         )
-    write_lectures(folder / "lectures.html", {entry["title"]: entry["link"] for entry in entries})
-    write_text(
-        folder / "index.html", render("index.html", entries=entries, lectures="lectures.html")
-    )
-    terminal.say(f"Open {folder / 'index.html'}")
+        misfit = result.suitability[0] if result.misfits else ""
+        terminal.say(f"{result.verdict:12} {folder / link} {misfit}".rstrip())
+        found = {"link": link, "credit": credit, "verdict": result.verdict, "suitability": misfit}
+        entries.append(example._asdict() | found)
+    links = {entry["title"]: entry["link"] for entry in entries}
+    write_lectures(folder / "lectures.html", links, index=_INDEX)
+    write_text(folder / _INDEX, render("index.html", entries=entries, lectures="lectures.html"))
+    terminal.say(f"Open {folder / _INDEX}")
     return max(exit_status(entry["verdict"]) for entry in entries)

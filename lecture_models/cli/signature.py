@@ -9,6 +9,8 @@ from typing import Annotated, Any, NamedTuple, get_type_hints
 
 from cyclopts import Parameter
 
+from lecture_models.display.shell import with_options
+
 _FILE_HELP = """file
     The table: CSV or other text, Excel, ODS, FITS, ECSV or VOTable; - for standard input.
 sheet
@@ -26,16 +28,7 @@ class Request(NamedTuple):
     def command(self, *prefix: str, **options: Any) -> str:
         """The same request for a shell. It names no folder, since a report is for sending on."""
         words = ["lecture-models", *prefix, self.model.command, Path(self.file).name]
-        for name, value in ({"sheet": self.sheet} | self.arguments | options).items():
-            flag = f"--{name.replace('_', '-')}"
-            for item in value if isinstance(value, list | tuple) else [value]:
-                if item is True:
-                    words.append(flag)
-                elif isinstance(item, tuple):
-                    words += [flag, *item]
-                elif item is not None:
-                    words += [f"{flag}={item}"] if str(item).startswith("-") else [flag, str(item)]
-        return shlex.join(words)
+        return with_options(shlex.join(words), {"sheet": self.sheet} | self.arguments | options)
 
 
 def model_command(

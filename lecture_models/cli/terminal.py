@@ -43,19 +43,40 @@ def show_table(frame: pd.DataFrame) -> None:
     Console().print(table)
 
 
-def show_verdict(result: Result | Calibration) -> None:
-    say(f"Verdict: {result.verdict}. {result.evidence}", f"bold {_COLOURS[result.verdict]}")
+def show_verdict(result: Result | Calibration, *, is_good_news: bool = True) -> None:
+    colour = _COLOURS[result.verdict] if is_good_news or result.verdict != "agree" else ""
+    say(f"Verdict: {result.verdict}. {result.evidence}", f"bold {colour}")
     for reason in result.reasons:
         say(f"  {reason}")
 
 
-def show_fit(result: Result) -> None:
+def show_fit(result: Result, command: str) -> None:
+    """A misfit stands first, and again last, where a long output leaves the eye."""
     from lecture_models.report.tables import runs
 
     rows = "" if result.account.rows is None else f", {result.account.rows:,} rows"
     say(f"{result.account.title}{rows}, seed {result.seed}", "bold")
+    if result.misfits:
+        _show_misfits(result, command)
     show_table(result.summary())
     for remark in result.remarks():
         say(remark)
     show_table(runs(result))
-    show_verdict(result)
+    show_verdict(result, is_good_news=not result.misfits)
+    if result.misfits:
+        say(f"{result.suitability[0]} The cause is above.", "bold red")
+    elif result.suits:
+        say(" ".join(result.suitability))
+
+
+def _show_misfits(result: Result, command: str) -> None:
+    from lecture_models.report.suitability import better_fit, side_by_side
+
+    headline, *messages = result.suitability
+    say(headline, "bold red")
+    for message in messages:
+        say(f"  {message}")
+    show_table(side_by_side(result, result.misfits[0]))
+    if better := better_fit(result, command):
+        say("This gives the better fit:")
+        say(f"  {better}")

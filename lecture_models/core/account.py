@@ -106,6 +106,8 @@ class Account:
     pictures: Sequence[Picture] = ()
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     """Tables of text, by caption."""
+    notable_rows: pd.DataFrame | None = None
+    """A table of text: the rows that are outlying or sway the fit."""
     latex: str | None = None
     methods_text: str | None = None
     paper_at: Callable[[float], Paper] | None = None

@@ -28,6 +28,8 @@ class RicherFit:
     finding: str
     """What is wrong with the simpler model, if this one is preferred."""
     rows: Sequence[str] = ()
+    positions: Sequence[int] = ()
+    """The rows that are to blame: their names, and for the model's own use their places."""
     options: Mapping[str, Any] = field(default_factory=dict)
     """The arguments that give this fit, if there are any."""
     advice: str = ""

@@ -1,21 +1,23 @@
 """The report of one check."""
 
 from dataclasses import replace
+from typing import Any
 
 from lecture_models.calibration import Calibration
 from lecture_models.checking.result import Result
 from lecture_models.core.account import Picture
 from lecture_models.core.errors import DataError
-from lecture_models.report import page, priors, recipe, tables
+from lecture_models.report import page, priors, recipe, suitability, tables
 from lecture_models.report.calibration import calibration_page
 from lecture_models.report.diagnostics import HEADINGS, diagnostics
 from lecture_models.report.fonts import key_to, make_legible
 from lecture_models.report.overlay import overlay
 from lecture_models.report.predictive import predictive
+from lecture_models.report.presentation import presented
 from lecture_models.system.files import PathLike, replacing, require_kind, write_text
 
 _NEXT_STEPS = {
-    "agree": "The computation can be trusted. Next, see whether the model suits the data.",
+    "agree": "The computation can be trusted.",
     "disagree": "Find the cause before you use the answer.",
     "inconclusive": "The answer is not verified yet.",
 }
@@ -41,6 +43,7 @@ def write_report(
     command: str | None = None,
     credit: str | None = None,
     index: str | None = None,
+    **wording: Any,
 ) -> None:
     """Write a result as one HTML file that needs no network.
 
@@ -56,6 +59,10 @@ def write_report(
         A sentence on where the data come from.
     index
         The path, relative to the report, of a page of reports to link back to.
+    title, xlabel, ylabel
+        Your own title for the page, and labels for the model's own figures.
+    level
+        The probability that the intervals in the LaTeX hold. The default is 0.68.
     """
     if not isinstance(result, Result | Calibration):
         raise DataError("Give the result of a check first, and then the path.")
@@ -63,6 +70,7 @@ def write_report(
     if isinstance(result, Calibration):
         write_text(path, calibration_page(result, command, index))
         return
+    result = presented(result, **wording)
     account = result.account
     images = page.embed_all(_pictures(result))
     labels = tables.chosen(result, 6)
@@ -78,6 +86,8 @@ def write_report(
         nuisance=summary[summary.index.isin(account.nuisance)],
         shown=len(summary),
         next_step=_NEXT_STEPS[result.verdict],
+        side_by_side=[suitability.side_by_side(result, check) for check in result.misfits[:1]],
+        better_fit=suitability.better_fit(result, command),
         facts=[(fact.label, fact.text) for fact in account.facts],
         images=images,
         diagnostics={name: heading for name, heading in HEADINGS.items() if name in images},
@@ -92,11 +102,15 @@ def write_report(
     write_text(path, html)
 
 
-def write_figures(result: Result, path: PathLike) -> None:
-    """Write the report's figures as one vector PDF, a page each, the model's own first."""
+def write_figures(result: Result, path: PathLike, **wording: Any) -> None:
+    """Write the report's figures as one vector PDF, a page each, the model's own first.
+
+    It takes `title`, `xlabel` and `ylabel` as `write_report` does.
+    """
     from matplotlib.backends.backend_pdf import PdfPages
 
     require_kind(path, "pdf")
+    result = presented(result, **wording)
     with page.styled(), replacing(path) as scratch, PdfPages(scratch) as pdf:
         for picture in _pictures(result):
             figure = page.drawn(picture)

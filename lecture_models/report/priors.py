@@ -6,10 +6,10 @@ from typing import NamedTuple
 import pandas as pd
 
 from lecture_models.checking.result import Result
+from lecture_models.checking.sensitivity import Change
 from lecture_models.core.marginals import Estimate
 from lecture_models.display import digits
 from lecture_models.verdict import listed
-from lecture_models.verdict.thresholds import differs
 
 _MOST_COLUMNS = 6
 _COARSER = 10
@@ -18,51 +18,14 @@ _LEAST_SHIFT = 0.1  # in sd
 _LEAST_STRETCH = 1.1
 
 
-class Change(NamedTuple):
-    """What one other prior does to one estimate."""
-
-    prior: str
-    label: str
-    used: Estimate
-    other: Estimate
-    is_limit: bool
-
-    @property
-    def shift(self) -> float:
-        """Of the median, or of an upper limit, in the sd under the priors used."""
-        end = "q95" if self.is_limit else "median"
-        return abs(getattr(self.other, end) - getattr(self.used, end)) / self.used.spread
-
-    @property
-    def stretch(self) -> float:
-        """Of the 95% interval's width."""
-        return (self.other.q97_5 - self.other.q2_5) / (self.used.q97_5 - self.used.q2_5)
-
-    @property
-    def dominates(self) -> bool:
-        return differs(self.used, self.other, upper_limit=self.is_limit)
-
-
 class Sensitivity(NamedTuple):
     table: pd.DataFrame
     sentence: str
 
 
-def changes(result: Result) -> list[Change]:
-    """Every other prior's effect on every estimate that is not fixed, the greatest first."""
-    found = (
-        Change(prior, label, used, Estimate.of(other[label]), label in result.account.upper_limits)
-        for prior, other in result.account.other_priors.items()
-        for label, used in result.estimates.items()
-        if label in other and used.spread > 0
-    )
-    return sorted(found, key=lambda change: (not change.dominates, -change.shift))
-
-
 def sensitivity(result: Result) -> Sensitivity | None:
     """Of the answer's estimates or, if they are too many, of those that change most."""
-    account = result.account
-    every = [c for c in changes(result) if c.dominates or c.label not in account.nuisance]
+    account, every = result.account, result.prior_changes
     if not every:
         return None
     most_changed = list(dict.fromkeys(change.label for change in every))[:_MOST_COLUMNS]

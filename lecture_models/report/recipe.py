@@ -1,6 +1,7 @@
 """What repeats a run: the Python code, where to run it, and how to know the same data."""
 
 import dataclasses
+from collections.abc import Mapping
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -46,7 +47,8 @@ def provenance(result: Result) -> dict[str, object]:
     return {label: value for label, value in found.items() if value is not None}
 
 
-def code(result: Result) -> str:
+def code(result: Result, changes: Mapping[str, Any] | None = None) -> str:
+    """With any `changes` to the model's arguments."""
     problem = result.problem
     if problem is None:
         runs = ", ".join(f"{name!r}: ..." for name in result.runs)
@@ -60,7 +62,7 @@ def code(result: Result) -> str:
         given = {
             f.name: value for f in fields if _is_set(value := getattr(problem, f.name), f.default)
         }
-        table = problem.table
+        given, table = given | dict(changes or {}), problem.table
         if table is not None:
             sheet = _of_table(result, "sheet")
             of_sheet = "" if sheet is None else f", sheet={sheet!r}"

@@ -1,12 +1,12 @@
 """A failed model check as tables of text, and the means to the better fit."""
 
-from typing import Any
-
 import pandas as pd
 
 from lecture_models.checking.result import Result
 from lecture_models.checking.suitability import ModelCheck
 from lecture_models.display import digits
+from lecture_models.display.shell import with_options
+from lecture_models.report import recipe
 
 
 def side_by_side(result: Result, check: ModelCheck) -> pd.DataFrame:
@@ -24,6 +24,8 @@ def side_by_side(result: Result, check: ModelCheck) -> pd.DataFrame:
     return pd.DataFrame(cells, index=list(check.estimates))
 
 
-def better_options(result: Result) -> dict[str, Any]:
-    """Those of the first failure. One misfit often makes the other checks fail too."""
-    return dict(result.misfits[0].options) if result.misfits else {}
+def better_fit(result: Result, command: str | None) -> str | None:
+    """The command that mends the first failure, or else the code. One misfit often causes more."""
+    if not (result.misfits and (options := result.misfits[0].options)):
+        return None
+    return with_options(command, options) if command else recipe.code(result, options)

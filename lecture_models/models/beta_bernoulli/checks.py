@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import stats
-from scipy.special import betaln, expit, gammaln, logit, logsumexp
+from scipy.special import betaln, expit, gammaln, logit, logsumexp, softmax
 
 from lecture_models.core.draws import label
 from lecture_models.core.marginals import Estimate, Tabulated, resolve
@@ -43,7 +43,7 @@ def _own_rates(data: Outcomes, a: float, b: float) -> RicherFit:
     log_evidence = logsumexp(log_marginal) + np.log(logits[1] - logits[0])
     log_odds = float(log_evidence - betaln(*np.add(data.totals, (a, b))))
 
-    order, mass = np.argsort(mu, axis=None), np.exp(log_mass - logsumexp(log_mass)).ravel()
+    order, mass = np.argsort(mu, axis=None), softmax(log_mass).ravel()
     estimates = {"mu": Estimate.of(Tabulated.from_masses(mu.ravel()[order], mass[order]))}
     rng, rows = np.random.default_rng(0), _most_unusual(data)
     nodes = rng.choice(mass.size, _DRAWS, p=mass)

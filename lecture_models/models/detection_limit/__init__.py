@@ -40,6 +40,7 @@ class Readings(NamedTuple):
     y: np.ndarray
     notes: tuple[str, ...] = ()
     row_name: Callable[[int], str] = RowNames()
+    unit: Any = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +96,9 @@ class DetectionLimit(Problem):
                 f"{largest:g}. Give b in the inverse of y's units, or leave it out."
             )
         assign(
-            self, data=Readings(y.name, y.values[kept], notes, kept_names(y, kept)), prior=(a, b)
+            self,
+            data=Readings(y.name, y.values[kept], notes, kept_names(y, kept), y.unit),
+            prior=(a, b),
         )
 
     @property

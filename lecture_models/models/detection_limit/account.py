@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy import stats
 
-from lecture_models import tables
 from lecture_models.core.account import Account, Fact, Fit, Picture, fingerprint
 from lecture_models.core.problem import Marginal
 from lecture_models.display.style import ACCENT
@@ -27,7 +26,7 @@ _MOST_BINS = 40
 
 
 def account(problem: DetectionLimit, fit: Fit) -> Account:
-    name, y, notes, _ = problem.data
+    name, y, notes, *_ = problem.data
     (a, b), largest = problem.prior, float(y.max())
     others = {
         "the default prior": (DEFAULT_SHAPE, DEFAULT_SHAPE / (DEFAULT_MEAN * largest)),
@@ -69,7 +68,7 @@ def _picture(problem: DetectionLimit) -> Picture:
             f" The axis leaves out the lowest {beyond:,}, so the inset counts all {len(y):,}."
         )
     caption += " No limit under the largest reading is possible."
-    label = axis_label(name, tables.numbers(problem.table, problem.y, "y").unit)
+    label = axis_label(name, problem.data.unit)
     draw = partial(_draw, problem, after, low, high)
     return Picture("posterior", caption, Panels(draw, f"theta, the limit of {label}", "density"))
 

@@ -205,7 +205,7 @@ class IntrinsicScatter(Problem):
         return account(self.posterior, fit)
 
     def scrutinise(self, draws: xr.DataTree) -> Scrutiny:
-        from lecture_models.models.intrinsic_scatter.outputs.richer import scrutinise
+        from lecture_models.models.intrinsic_scatter.checks import scrutinise
 
         return scrutinise(self.posterior, draws)
 

@@ -21,7 +21,7 @@ def marginals(posterior: Posterior) -> Exact | None:
 def rough_marginals(posterior: Posterior) -> Exact:
     """Quickly, and well enough to see what another prior does."""
     if has_grid(posterior):
-        return by_grid(posterior, step=2.0)
+        return by_grid(posterior, step=1.0)
     return by_sobol(posterior, rough=True) or {}
 
 

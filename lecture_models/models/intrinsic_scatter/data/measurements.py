@@ -133,11 +133,10 @@ class Measurements:
         return self.take(np.sort(np.random.default_rng(0).choice(len(self), most, replace=False)))
 
     def as_measured(self) -> Self:
-        """With each value where the table has it, and not where the likelihood's normal is."""
-        nearest = self.reread(self.readings)
-        centres, sides = [*nearest.x.T, nearest.y], [DETECTION] * len(self.x_names) + [self.side]
+        """With each value where the table has it, and not at its nearest normal's centre."""
+        centres, sides = [*self.x.T, self.y], [DETECTION] * len(self.x_names) + [self.side]
         *x, y = map(_measured, self.readings, centres, sides)
-        return replace(nearest, x=np.reshape(x, self.x.T.shape).T, y=y)
+        return replace(self, x=np.reshape(x, self.x.T.shape).T, y=y)
 
 
 def _measured(readings: Readings, centre: np.ndarray, side: Any) -> np.ndarray:

@@ -29,9 +29,8 @@ def account(posterior: Posterior, fit: Fit) -> Account:
     spec, data = posterior.spec, posterior.spec.data
     is_limit, notable = scatter_is_a_limit(posterior), notable_rows(posterior, fit.draws)
     words, working = spec.words(), posterior.working.spec.scaled
-    offsets, tables = offset_estimates(posterior, fit.draws), {}
-    if len(notable):
-        tables["Rows that are outlying or sway the fit"] = _as_text(notable)
+    offsets = offset_estimates(posterior, fit.draws)
+    tables: dict[str, pd.DataFrame] = {}
     if offsets and not spec.factors[len(data.factors) :]:
         tables.update([offset_table(offsets)])
         offsets = {}
@@ -41,6 +40,7 @@ def account(posterior: Posterior, fit: Fit) -> Account:
         if is_pooled
         else relation(spec, fit.draws, is_limit=is_limit)
     )
+    blame = [] if fit.misfits else _named(notable)  # a wrong model blames good rows
     paper_at = partial(paper.paper, spec, fit, scatter_is_limit=is_limit)
     latex, methods_text = paper_at(paper.DEFAULT_LEVEL)
     covariances = [data.covariance(*pair) for pair in data.correlations] or [np.zeros(len(data))]
@@ -53,7 +53,7 @@ def account(posterior: Posterior, fit: Fit) -> Account:
         data_hash=fingerprint(
             data.x, data.y, data.x_var, data.y_var, *covariances, data.side, *extras
         ),
-        notes=[*data.notes, *_notes(posterior, is_limit), *words.notes, *_named(notable)],
+        notes=[*data.notes, *_notes(posterior, is_limit), *words.notes, *blame],
         equations=words.equations,
         priors=words.priors,
         other_priors={
@@ -68,6 +68,7 @@ def account(posterior: Posterior, fit: Fit) -> Account:
         facts=[*signs(spec, fit, is_pooled=is_pooled), *facts],
         pictures=pictures(posterior, fit, notable),
         tables=tables,
+        notable_rows=_as_text(notable) if len(notable) else None,
         latex=latex,
         methods_text=methods_text,
         paper_at=paper_at,

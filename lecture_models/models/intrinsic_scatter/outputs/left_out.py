@@ -14,6 +14,7 @@ from arviz_stats.base import array_stats
 from scipy.special import logsumexp, ndtri
 
 from lecture_models.core.errors import DataError
+from lecture_models.core.marginals import UNDERFLOW
 from lecture_models.core.scrutiny import GOOD_K
 from lecture_models.models.intrinsic_scatter.by_hand.importance import Refit, refit, tabulate
 from lecture_models.models.intrinsic_scatter.by_hand.posterior import Posterior
@@ -98,4 +99,4 @@ def by_refit(posterior: Posterior, position: int) -> tuple[Predicted, np.ndarray
     given = given_x(posterior, data.take(data.position == position), values)
     lines = values[:, posterior.layout.at.height :].T[: 1 + len(data.x_names)]
     medians = np.array([tabulate(line, other.weight).ppf(0.5) for line in lines])
-    return Predicted.of(given, np.log(other.weight)[:, np.newaxis]), medians
+    return Predicted.of(given, np.log(other.weight + UNDERFLOW)[:, None]), medians

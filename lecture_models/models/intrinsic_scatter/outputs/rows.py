@@ -64,8 +64,9 @@ def screened(posterior: Posterior) -> Measurements:
 
 
 def notable_rows(posterior: Posterior, draws: xr.DataTree) -> pd.DataFrame:
-    """The rows that are outlying or sway the fit."""
-    table = row_table(posterior, draws, screened(posterior))
+    """The rows that are outlying or sway the fit, each with its `position`."""
+    data = screened(posterior)
+    table = row_table(posterior, draws, data).assign(position=data.position)
     return table[table["outlying"] | table["sways"]]
 
 

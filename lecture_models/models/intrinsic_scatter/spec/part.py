@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from lecture_models.models.intrinsic_scatter.data.measurements import Measurements
-from lecture_models.models.intrinsic_scatter.spec.priors import Prior
+from lecture_models.models.intrinsic_scatter.spec.priors import Fixed, Prior
 
 type Truth = dict[str, np.ndarray]
 """The parameters of a simulation. A part adds what follows from them."""
@@ -27,8 +27,9 @@ class Parameter(NamedTuple):
     @property
     def log_prior_total(self) -> float:
         """What its priors' forms lack of being densities. A positive one's must start from zero."""
-        halves = 0 if self.positive else len(self.priors)
-        return sum(prior.form().log_half_total for prior in self.priors) + halves * np.log(2)
+        free = [prior for prior in self.priors if not isinstance(prior, Fixed)]
+        halves = 0 if self.positive else len(free)
+        return sum(prior.form().log_half_total for prior in free) + halves * np.log(2)
 
     def draw(self, rng: np.random.Generator) -> np.ndarray:
         values = []

@@ -83,10 +83,6 @@ class Shown:
         may_be_many = self.posterior.spec.outliers and len(data) <= MOST_POINTS
         if may_be_many and len(screened(self.posterior)) < len(data):
             return self.table[columns].to_numpy().T
-        rows = np.flatnonzero(np.isin(data.y, self.notable["y"]))
-        rows = rows[pd.Index(data.take(rows).names()).isin(self.notable.index)]
-        table = self.notable
-        if len(rows) != len(table):  # other rows have the same name and value
-            table = row_table(self.posterior, self.draws, self.posterior.spec.data.take(rows))
-        flags[:, rows] = table[columns].to_numpy().T
+        rows = np.searchsorted(data.position, self.notable["position"])
+        flags[:, rows] = self.notable[columns].to_numpy().T
         return flags
