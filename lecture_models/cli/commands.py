@@ -50,7 +50,7 @@ class FitOptions:
     ylabel
         The label of their y axis.
     level
-        The probability that the intervals in the line's LaTeX hold. The default is 0.68.
+        The probability that the intervals in the LaTeX hold. The default is 0.68, or 0.95 for meta.
     """
 
     out: Path | None = None
@@ -140,8 +140,6 @@ def _accept_wording(request: Request, options: FitOptions) -> dict[str, Any]:
         from lecture_models.report.presentation import require_presentable
 
         require_presentable(**given)
-    if options.level is not None and request.model is not lm.IntrinsicScatter:
-        raise DataError("This model has no LaTeX for a level to apply to. Leave out --level.")
     predictors = [name for role in ("x", "factor") for name in request.arguments.get(role) or ()]
     if len(options.xlabel) > max(len(predictors), 1):
         raise DataError("There are more of --xlabel than predictors. Give one for each, at most.")

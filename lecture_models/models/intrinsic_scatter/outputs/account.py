@@ -20,6 +20,7 @@ from lecture_models.models.intrinsic_scatter.outputs.rows import notable_rows
 from lecture_models.models.intrinsic_scatter.outputs.scatter_limit import scatter_is_a_limit
 from lecture_models.models.intrinsic_scatter.spec.assembly import other_priors
 from lecture_models.models.intrinsic_scatter.spec.spec import Spec
+from lecture_models.models.paper import DEFAULT_LEVEL
 
 _MOST_NOTABLE = 20
 _MOST_NAMED = 5
@@ -42,7 +43,7 @@ def account(posterior: Posterior, fit: Fit) -> Account:
     )
     blame = [] if fit.misfits else _named(notable)  # a wrong model blames good rows
     paper_at = partial(paper.paper, spec, fit, scatter_is_limit=is_limit)
-    latex, methods_text = paper_at(paper.DEFAULT_LEVEL)
+    latex, methods_text = paper_at(DEFAULT_LEVEL)
     covariances = [data.covariance(*pair) for pair in data.correlations] or [np.zeros(len(data))]
     extras = [data.groups.codes] if data.groups else []
     extras += [data.threshold.value] if data.threshold else []
