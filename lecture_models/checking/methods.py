@@ -9,7 +9,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lecture_models.core.errors import DataError
-from lecture_models.core.problem import Problem, Sampler
+from lecture_models.core.marginals import are_whole, is_discrete
+from lecture_models.core.problem import Exact, Problem, Sampler
 from lecture_models.core.settings import Settings
 
 if TYPE_CHECKING:
@@ -43,6 +44,8 @@ _ON_PYMC = {
     "compiled-metropolis": _OnPyMC(False, "metropolis", Settings()),
     "compiled-slice": _OnPyMC(False, "slice", Settings()),
 }
+_FOR_DISCRETE = "pymc-metropolis"
+"""The only method on the PyMC model that moves a discrete variable."""
 
 
 class Methods:
@@ -54,8 +57,10 @@ class Methods:
         self._prepared: dict[str, Sampler] = {}
 
     def chosen(self, names: str | Sequence[str] | None) -> list[str]:
-        """Check `names`, or give the default: both stock steps, and hand-written samplers."""
+        """Check `names`, or give the default: stock steps that suit, and hand-written samplers."""
         if not names:
+            if self.flat.discrete:
+                return [_FOR_DISCRETE, *self.references]
             by_hand = self.references or ["compiled-metropolis", "compiled-slice"]
             return ["pymc-metropolis", "pymc-slice", *by_hand]
         names = [names] if isinstance(names, str) else names
@@ -67,6 +72,12 @@ class Methods:
                     f"There is no method {name!r} for this model. Did you mean {nearest!r}? "
                     f"The methods are {', '.join(known)}."
                 )
+            if name in _ON_PYMC and name != _FOR_DISCRETE and self.flat.discrete:
+                raise DataError(
+                    f"The method {name!r} cannot move a discrete variable "
+                    f"({', '.join(self.flat.discrete)}). "
+                    f"Use {' or '.join([_FOR_DISCRETE, *self.references])}."
+                )
         return list(dict.fromkeys(names))
 
     def settings(self, name: str, **given: Any) -> Settings:
@@ -77,7 +88,17 @@ class Methods:
     def flat(self) -> FlatModel:
         from lecture_models.pymc_bridge.flat_model import FlatModel
 
-        return FlatModel(self.problem.build_for_steps())
+        flat = FlatModel(self.problem.build_for_steps())
+        if unknown := [name for name in flat.discrete if not is_discrete(self._exact().get(name))]:
+            raise DataError(
+                f"The model has discrete variables ({', '.join(unknown)}), which can be checked "
+                "only in a problem whose exact() gives their distributions. Sum them out, for "
+                "example with pm.Mixture."
+            )
+        return flat
+
+    def _exact(self) -> Exact:
+        return self.problem.exact() or {}
 
     def sampler(self, name: str) -> Sampler:
         """The sampler, compiled and ready."""
@@ -92,7 +113,13 @@ class Methods:
         from lecture_models.verdict import Run
 
         problem, from_graph = self.problem, name in _ON_PYMC
-        return Run.of(tree, problem.variables, problem.constants, from_graph=from_graph)
+        discrete = self.flat.discrete if from_graph else ()
+        run = Run.of(
+            tree, problem.variables, problem.constants, from_graph=from_graph, discrete=discrete
+        )
+        if any(are_whole(chains.values) for chains in run.chains.values()):
+            return run.given(self._exact())  # which can be slow, and only whole numbers need
+        return run
 
     def switch_to(self, problem: Problem) -> None:
         """Sample another problem, keeping compiled code if only the data differ.
@@ -100,6 +127,6 @@ class Methods:
         This overwrites the data of the model that was built for the former problem.
         """
         self.problem, self.references = problem, dict(problem.references())
-        if self._prepared and not self.flat.take_data(self.problem.build_for_steps()):
+        if "flat" in vars(self) and not self.flat.take_data(self.problem.build_for_steps()):
             del self.flat
             self._prepared.clear()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -72,6 +73,75 @@ class Tabulated:
         return cls(x, z, moments)
 
 
+@dataclass(frozen=True, eq=False)
+class WholeNumbers:
+    """A distribution on whole numbers, with the methods of a frozen SciPy one.
+
+    `mass[i]` is shared evenly among the numbers above `edges[i]`, up to `edges[i + 1]`. A tail
+    that goes on past the table may leave fewer than two `finite_moments`.
+    """
+
+    edges: np.ndarray
+    mass: np.ndarray
+    finite_moments: int = 2
+
+    @property
+    def middles(self) -> np.ndarray:
+        return self.edges[:-1] + (np.diff(self.edges) + 1) / 2
+
+    @cached_property
+    def _cumulative(self) -> np.ndarray:
+        sums = np.r_[0.0, np.cumsum(self.mass)]
+        return sums / sums[-1]
+
+    def pmf(self, x: Any) -> Any:
+        each = np.r_[0.0, self.mass / np.diff(self.edges), 0.0]
+        return each[np.searchsorted(self.edges, x)] * (np.floor(x) == x)
+
+    def cdf(self, x: Any) -> Any:
+        return np.interp(np.floor(x), self.edges, self._cumulative)
+
+    def sf(self, x: Any) -> Any:
+        return np.interp(np.floor(x), self.edges, np.r_[np.cumsum(self.mass[::-1])[::-1], 0.0])
+
+    def ppf(self, q: Any) -> Any:
+        q = np.maximum(q, UNDERFLOW)
+        i = np.minimum(np.searchsorted(self._cumulative, q), len(self.mass)) - 1
+        share = (q - self._cumulative[i]) / (self._cumulative[i + 1] - self._cumulative[i])
+        return self.edges[i] + np.ceil(share * (self.edges[i + 1] - self.edges[i]))
+
+    def interval(self, confidence: float) -> tuple[Any, Any]:
+        return self.ppf((1 - confidence) / 2), self.ppf((1 + confidence) / 2)
+
+    def rvs(self, size: Any = None, random_state: Any = None) -> Any:
+        return self.ppf(np.random.default_rng(random_state).random(size))
+
+    def mean(self) -> float:
+        return float(self.mass @ self.middles) if self.finite_moments >= 1 else np.inf
+
+    def std(self) -> float:
+        if self.finite_moments < 2:
+            return np.inf
+        within = (np.diff(self.edges) ** 2 - 1) / 12
+        return float(np.sqrt(self.mass @ ((self.middles - self.mean()) ** 2 + within)))
+
+
+def is_discrete(marginal: object) -> bool:
+    """SciPy's discrete distributions have a `pmf`, and its continuous ones do not."""
+    return hasattr(marginal, "pmf")
+
+
+def are_whole(values: np.ndarray) -> bool:
+    return bool(np.isfinite(values).all() and (values % 1 == 0).all())
+
+
+def whole_bins(low: float, high: float, most: int) -> np.ndarray:
+    """Edges of bins that each hold equally many whole numbers: one, if `most` bins allow it."""
+    count = high - low + 1
+    width = np.ceil(count / most)
+    return low - 0.5 + width * np.arange(np.ceil(count / width) + 1)
+
+
 def _scores(probability: np.ndarray) -> np.ndarray:
     return ndtri(np.clip(probability, _EDGE, 1 - _EDGE))
 
@@ -118,7 +188,10 @@ PROBABILITIES = {
 
 @dataclass(frozen=True)
 class Estimate:
-    """The moments of one number, and the ends of its central 68%, 90% and 95% intervals."""
+    """The moments of one number, and the ends of its central 68%, 90% and 95% intervals.
+
+    The quantiles of a whole number are of type `int`.
+    """
 
     mean: float
     sd: float
@@ -131,18 +204,25 @@ class Estimate:
     q97_5: float
 
     @property
+    def is_whole(self) -> bool:
+        return isinstance(self.median, int)
+
+    @property
     def spread(self) -> float:
-        """Half the 68% interval: the sd of a normal, and finite for any distribution."""
-        return (self.q84 - self.q16) / 2
+        """Half the 68% interval: the sd of a normal, and finite for any distribution.
+
+        Each whole number counts as an interval of length 1.
+        """
+        return (self.q84 - self.q16 + (1 if self.is_whole else 0)) / 2
 
     @classmethod
-    def of(cls, source: Marginal | np.ndarray) -> Self:
-        """Summarise a distribution or an array of draws."""
+    def of(cls, source: Marginal | np.ndarray, *, discrete: bool = False) -> Self:
+        """Summarise a distribution, or an array of draws, which may be of a `discrete` variable."""
         levels = np.array(list(PROBABILITIES.values()))
         with np.errstate(all="ignore"):
-            ends = (
-                np.quantile(source, levels)
-                if isinstance(source, np.ndarray)
-                else source.ppf(levels)
-            )
-            return cls(float(source.mean()), float(source.std()), *map(float, flushed(ends)))
+            if isinstance(source, np.ndarray):
+                ends = np.quantile(source, levels, method="inverted_cdf" if discrete else "linear")
+            else:
+                ends, discrete = source.ppf(levels), is_discrete(source)
+            number = int if discrete and are_whole(ends) else float
+            return cls(float(source.mean()), float(source.std()), *map(number, flushed(ends)))

@@ -32,19 +32,19 @@ _AS_WRITTEN = Mode("py", "minimum_compile")  # for graphs that take longer to re
 
 
 class FlatModel:
-    """A continuous `pm.Model`, its variables as one vector on PyMC's unconstrained scale."""
+    """A `pm.Model`, its variables as one vector on PyMC's unconstrained scale."""
 
     def __init__(self, model: pm.Model) -> None:
         require_double_precision()
-        if discrete := [model.values_to_rvs[value].name for value in model.discrete_value_vars]:
-            raise DataError(
-                f"The model has discrete variables ({', '.join(discrete)}), and these samplers "
-                "move only continuous ones. Sum them out, for example with pm.Mixture."
-            )
         if not model.free_RVs:
             raise DataError("The model has no free variable, so there is nothing to sample.")
         self.model = model
         self._start_at(model)
+        discrete = {value.name for value in model.discrete_value_vars}
+        self.discrete = [model.values_to_rvs[value].name for value in model.discrete_value_vars]
+        self.is_discrete = self.to_vector(
+            {name: np.full(value.shape, name in discrete) for name, value in self.point.items()}
+        )
 
     def _start_at(self, model: pm.Model) -> None:
         point = model.initial_point(random_seed=0)
@@ -58,12 +58,16 @@ class FlatModel:
     def to_vector(point: dict[str, np.ndarray]) -> np.ndarray:
         return np.concatenate([np.ravel(value) for value in point.values()])
 
-    def starts(self, chains: int, is_valid: Any, rng: np.random.Generator) -> np.ndarray:
+    def starts(
+        self, chains: int, is_valid: Any, rng: np.random.Generator, scales: np.ndarray | float = 1.0
+    ) -> np.ndarray:
         """PyMC's initial point, jittered differently for each chain so that R-hat has a meaning."""
         starts = []
         for _ in range(chains):
             for size in (1, 1, 1, 0.1, 0.1, 1e-3, 0):
-                start = self.start + size * rng.uniform(-1, 1, len(self.start))
+                jitter = size * scales * rng.uniform(-1, 1, len(self.start))
+                jitter[self.is_discrete] = np.round(jitter[self.is_discrete])
+                start = self.start + jitter.astype(self.start.dtype)
                 if is_valid(start):
                     starts.append(start)
                     break
@@ -103,7 +107,7 @@ class FlatModel:
 
     def to_tree(self, vectors: np.ndarray, acceptance_rate: float | None = None) -> xr.DataTree:
         """The variables and Deterministics at (chain, draw, dimension) unconstrained draws."""
-        rows = vectors.reshape(-1, vectors.shape[-1])
+        rows = vectors.reshape(-1, vectors.shape[-1]).astype(self.start.dtype, copy=False)
         with pytensor.config.change_flags(cxx=""):  # or batched Ops would each call a C compiler
             names, constrain = self._constrain
             blocks = [constrain(rows[first : first + 8192]) for first in range(0, len(rows), 8192)]

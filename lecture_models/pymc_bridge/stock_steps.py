@@ -14,6 +14,9 @@ from lecture_models.core.draws import make_tree
 from lecture_models.core.settings import Settings
 from lecture_models.pymc_bridge.flat_model import FlatModel
 
+_STEP_FALL = 2.0  # in log density: a normal's at 2 sd, which is about the best step
+_LONGEST_STEP = 2**56  # a chain must stay well within 64-bit integers
+
 
 class StockStep:
     """A sampler that runs one of `pm.Metropolis`, `pm.Slice` and `pm.NUTS` on a model."""
@@ -29,13 +32,33 @@ class StockStep:
         """Ask the function that the step has compiled already."""
         match self.step:
             case pm.Metropolis():
-                return bool(np.isfinite(self.step.delta_logp(x, x + 1e-9)))
+                near = x + np.where(self.flat.is_discrete, 0, 1e-9).astype(x.dtype)
+                return bool(np.isfinite(self.step.delta_logp(x, near)))
             case pm.Slice():
                 return bool(np.isfinite(self.step.logp(x)))
         return bool(np.isfinite(self.step._logp_dlogp_func([x], extra_vars={})[0]))
 
+    def _scales(self) -> np.ndarray:
+        """The length of Metropolis's first steps in each element.
+
+        A discrete variable has no transform to bring it to a scale of 1, and tuning gains at most
+        a factor of ten in 100 steps. So its step is doubled until the density falls on both sides.
+        """
+        start = self.flat.start
+        scales = np.ones(len(start))
+        for i in np.flatnonzero(self.flat.is_discrete):
+            move = np.zeros_like(start)
+            move[i] = 1
+            while move[i] < _LONGEST_STEP and any(
+                self.step.delta_logp(x, start) > -_STEP_FALL for x in (start + move, start - move)
+            ):
+                move[i] *= 2
+            scales[i] = move[i]
+        return scales
+
     def __call__(self, settings: Settings, rng: np.random.Generator) -> xr.DataTree:
-        starts = self.flat.starts(settings.chains, self.is_valid, rng)
+        scales = self._scales()
+        starts = self.flat.starts(settings.chains, self.is_valid, rng, scales)
         vectors = np.empty((settings.chains, settings.draws, starts.shape[1]))
         names = [name for name in self.step.stats_dtypes_shapes if name in _KEPT_STATS]
         stats = {name: np.empty(vectors.shape[:2]) for name in names}
@@ -43,6 +66,8 @@ class StockStep:
         for chain, stream in enumerate(rng.spawn(settings.chains)):
             self.step.sampling_state = self.untuned
             self.step.setup_chain(stream, settings.tune, settings.draws)
+            if self.flat.discrete:
+                self.step.scaling = scales
             point: dict[str, Any] = self.flat.to_point(starts[chain])
             for draw in range(-settings.tune, settings.draws):
                 if draw == 0:

@@ -46,6 +46,8 @@ def trace(shown: Runs, every: Runs) -> str:
         f"largest R-hat is {r_hat:.3f}, for {where}: "
         f"{'within' if r_hat <= MAX_R_HAT else 'beyond'} the {MAX_R_HAT} that a verdict allows."
     )
+    if any(chains.may_rest for chains in here.values()):
+        text += " One value holds nearly all of the posterior, so here a flat chain is right."
     if round(largest, 3) > round(r_hat, 3):
         text += f" The table's {largest:.3f} is for {worst}, which is not drawn."
     return text
@@ -62,9 +64,18 @@ def ess(shown: Runs, every: Runs) -> str:
         f"{'above' if ending >= MIN_ESS else 'short of'} the dashed line at {MIN_ESS} that a "
         "verdict needs."
     )
+    if broken := ties(shown):
+        text += f"{broken} The verdict takes the lower ESS, with the ties or without."
     if np.round(least) < np.round(ending):
         text += f" The table's {least:,.0f} is for {worst}, which is not drawn."
     return text
+
+
+def ties(shown: Runs) -> str:
+    """A sentence to add, if any panel is of a discrete variable."""
+    if any(chains.discrete for chains in _by_place(shown).values()):
+        return " Ties between equal draws are broken at random in this plot."
+    return ""
 
 
 def _worst(chains: Mapping[str, Chains], badness: Callable[[Chains], float]) -> str:

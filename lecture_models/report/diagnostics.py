@@ -9,11 +9,13 @@ import arviz_plots as azp
 import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 from scipy.special import ndtr
 
 from lecture_models.checking.result import Result
 from lecture_models.core.account import Picture
 from lecture_models.core.draws import make_tree
+from lecture_models.core.marginals import whole_bins
 from lecture_models.display.style import ANSWER, shortened
 from lecture_models.report import captions
 from lecture_models.report.arviz_axes import collection
@@ -36,7 +38,7 @@ _BARE = {"title": False, "xlabel": False}
 
 def diagnostics(result: Result, labels: Sequence[str]) -> list[Picture]:
     """The plots of the chains, for the two runs that most need a look, and of the best's pairs."""
-    every = {name: run.chains for name, run in result.runs.items()}
+    every = result.judgement.runs
     names = _most_in_need(result)[:2]
     shown = {
         name: {label: run[label] for label in labels if label in run}
@@ -54,7 +56,7 @@ def diagnostics(result: Result, labels: Sequence[str]) -> list[Picture]:
         ReadPicture("rank", captions.RANK, rank, size, read=captions.read_ranks),
         ReadPicture(
             "autocorrelation",
-            captions.AUTOCORRELATION,
+            captions.AUTOCORRELATION + captions.ties(shown),
             autocorrelation,
             size,
             read=captions.read_autocorrelation,
@@ -80,11 +82,13 @@ def _panels(shown: Runs, labels: Sequence[str], plot: Callable[..., None], figur
         column[0].set_title(shortened(method, 48 // len(shown)))
         if run:
             most = None if plot is _ess else captions.MOST_CHAINS  # ESS has no line for each chain
-            data = _dataset([chains.values[:most] for chains in run.values()])
+            data = _dataset([_plotted(chains, plot)[:most] for chains in run.values()])
             ess = min(chains.ess / len(chains.values) for chains in run.values())
             plot(data, [column[labels.index(label)] for label in run], ess)
         for axes, label in zip(column, labels, strict=True):
             axes.set_label(captions.place(label, method))
+            if plot is _trace and label in run and run[label].discrete:
+                axes.yaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
             axes.locator_params(nbins=3)
             axes.tick_params(labelbottom=axes is column[-1])
     if plot is _rank:  # on one scale, so that the widest panel looks it
@@ -94,6 +98,11 @@ def _panels(shown: Runs, labels: Sequence[str], plot: Callable[..., None], figur
     for axes, label in zip(grid[:, 0], labels, strict=True):
         axes.set_ylabel(shortened(label, 14))
     figure.align_ylabels()
+
+
+def _plotted(chains: Chains, plot: Callable[..., None]) -> np.ndarray:
+    """A discrete chain may be constant, and has no autocorrelation until its ties are broken."""
+    return chains.scores if chains.discrete and plot in (_autocorrelation, _ess) else chains.values
 
 
 def _dataset(arrays: Sequence[np.ndarray]) -> xr.Dataset:
@@ -205,6 +214,8 @@ def _draw_pair(run: Mapping[str, Chains], figure: Figure) -> None:
         elif column == row:
             # Edges, since NumPy refuses to count out bins among draws that differ only by rounding.
             edges = np.linspace(dots[row].min(), dots[row].max(), 31)
+            if list(run.values())[row].discrete:
+                edges = whole_bins(dots[row].min(), dots[row].max(), 30)
             axes.stairs(np.histogram(draws[row], edges)[0], edges, color=ANSWER, fill=True)
             axes.set_yticks([])
             axes.spines["left"].set_visible(False)

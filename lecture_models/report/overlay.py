@@ -7,10 +7,14 @@ from itertools import cycle
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from lecture_models.checking.result import Result
 from lecture_models.core.account import Picture
+from lecture_models.core.marginals import whole_bins
 from lecture_models.display.style import MUTED, PALETTE, shortened
+
+_BINS = 30
 
 
 def overlay(result: Result, labels: Sequence[str]) -> Picture:
@@ -54,14 +58,19 @@ def _draw(result: Result, labels: Sequence[str], figure: Figure) -> None:
         values = np.concatenate([chains.values.ravel() for chains in runs.values()])
         low = max(low - margin, np.fmin(low, np.fmin.reduce(values)))
         high = max(min(high + margin, np.fmax(high, np.fmax.reduce(values))), low + margin)
+        edges = np.linspace(low, high, _BINS + 1)
+        if is_whole := result.estimates[label].is_whole:
+            edges = whole_bins(np.floor(low), np.ceil(high), _BINS)
+            axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         if result.exact and label in result.exact:
-            edges = np.linspace(low, high, 201)
-            density = np.diff(result.exact[label].cdf(edges)) / np.diff(edges)
-            middles = (edges[1:] + edges[:-1]) / 2
-            handles["exact"] = axes.fill_between(
-                middles, density, color=MUTED, alpha=0.3, linewidth=0
+            fine = edges if is_whole else np.linspace(low, high, 201)
+            density = np.diff(result.exact[label].cdf(fine)) / np.diff(fine)
+            middles = (fine[1:] + fine[:-1]) / 2
+            handles["exact"] = (
+                axes.bar(middles, density, 0.9 * np.diff(fine), color=MUTED, alpha=0.3)[0]
+                if is_whole
+                else axes.fill_between(middles, density, color=MUTED, alpha=0.3, linewidth=0)
             )
-        edges = np.linspace(low, high, 31)
         for name, colour in zip(result.runs, cycle(PALETTE)):
             if name in runs:
                 counts = np.histogram(runs[name].values, edges)[0] / runs[name].values.size

@@ -9,7 +9,7 @@ import numpy as np
 from arviz_stats.base import array_stats
 from scipy.special import ndtri
 
-from lecture_models.core.marginals import Estimate, flushed
+from lecture_models.core.marginals import Estimate, flushed, is_discrete
 from lecture_models.core.problem import Marginal
 from lecture_models.verdict.rounding import rounding_range
 from lecture_models.verdict.thresholds import (
@@ -20,7 +20,9 @@ from lecture_models.verdict.thresholds import (
     MAX_R_HAT,
     MAX_SCORE,
     MIN_ESS,
+    MOST_MISSED_MOVES,
     R_HAT_CHAINS,
+    TAIL,
     TAIL_ESS_QUANTILES,
     TRUSTED_ESS,
     TRUSTED_R_HAT,
@@ -34,6 +36,18 @@ class Chains:
     """One run's (chain, draw) draws of one number, with ArviZ's diagnostics."""
 
     values: np.ndarray
+    discrete: bool = False
+    may_rest: bool = False
+    """One value holds so much of the posterior that a right chain need never leave it."""
+
+    def given(self, exact: Marginal | None) -> "Chains":
+        """Only the exact answer can tell a chain that is stuck from a value that is certain."""
+        if self.discrete or exact is None or not is_discrete(exact):
+            return self
+        below, upto = exact.cdf(np.concatenate(rounding_range(np.array([exact.ppf(0.5)]))))
+        elsewhere = 1 - (upto - below)
+        may_rest = elsewhere <= TAIL and elsewhere * self.values.shape[1] <= MOST_MISSED_MOVES
+        return Chains(self.values, discrete=True, may_rest=bool(may_rest))
 
     @cached_property
     def defect(self) -> Literal["not finite", "too short", "stuck", "interleaved"] | None:
@@ -41,7 +55,7 @@ class Chains:
             return "not finite"
         if self.values.shape[1] < max(LEAST_DRAWS, len(self.values)):
             return "too short"
-        if (np.ptp(flushed(self.values), axis=1) == 0).any():
+        if not self.may_rest and (np.ptp(flushed(self.values), axis=1) == 0).any():
             return "stuck"
         return "interleaved" if len(self.values) == 1 and _echoes(self.values[0]) else None
 
@@ -50,18 +64,11 @@ class Chains:
         """Bulk ESS, tail ESS and R-hat. NaN for defective draws, which ArviZ would flatter."""
         if self.defect:
             return np.nan, np.nan, np.nan
-        values = self.values
-        if len(values) == 1:  # R-hat needs two chains
-            values = values[0, values.size % 2 :].reshape(2, -1)
-        joined, each = values, len(values) // R_HAT_CHAINS
-        if each > 1:
-            joined = values[: each * R_HAT_CHAINS].reshape(R_HAT_CHAINS, -1)
-        with np.errstate(all="ignore"):
-            return (
-                float(array_stats.ess(values, method="bulk")),
-                float(array_stats.ess(values, method="tail", prob=TAIL_ESS_QUANTILES)),
-                float(array_stats.rhat(joined)),
-            )
+        if not self.discrete:
+            return _diagnosed(self.values)
+        # Ties can leave a figure undefined, and breaking them can hide slow mixing: take the worse.
+        bulk, tail, r_hat = zip(_diagnosed(self.values), _diagnosed(self.scores), strict=True)
+        return float(np.nanmin(bulk)), float(np.nanmin(tail)), float(np.nanmax(r_hat))
 
     @property
     def ess(self) -> float:
@@ -81,7 +88,7 @@ class Chains:
 
     @cached_property
     def estimate(self) -> Estimate:
-        return Estimate.of(self.values)
+        return Estimate.of(self.values, discrete=self.discrete)
 
     @cached_property
     def _sorted(self) -> np.ndarray:
@@ -94,6 +101,20 @@ class Chains:
     def scores(self) -> np.ndarray:
         """Normal scores of the draws' own ranks."""
         return normal_scores(uniforms(self.values, self))
+
+
+def _diagnosed(values: np.ndarray) -> tuple[float, float, float]:
+    if len(values) == 1:  # R-hat needs two chains
+        values = values[0, values.size % 2 :].reshape(2, -1)
+    joined, each = values, len(values) // R_HAT_CHAINS
+    if each > 1:
+        joined = values[: each * R_HAT_CHAINS].reshape(R_HAT_CHAINS, -1)
+    with np.errstate(all="ignore"):
+        return (
+            float(array_stats.ess(values, method="bulk")),
+            float(array_stats.ess(values, method="tail", prob=TAIL_ESS_QUANTILES)),
+            float(array_stats.rhat(joined)),
+        )
 
 
 def _echoes(chain: np.ndarray) -> bool:

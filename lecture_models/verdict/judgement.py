@@ -118,6 +118,10 @@ class Judgement:
 def judge(runs: Runs, exact: Exact | None = None) -> Judgement:
     """Compare each run with the exact answer where there is one, and else with the best run."""
     exact = exact or {}
+    runs = {
+        method: {label: chains.given(exact.get(label)) for label, chains in run.items()}
+        for method, run in runs.items()
+    }
     with_exact = [
         comparison
         for method, run in runs.items()

@@ -6,7 +6,7 @@ Beta(10, 0.001) has 97% within 1e-16 of 1. A right draw there is rounded, so it 
 
 import numpy as np
 
-from lecture_models.core.marginals import UNDERFLOW, flushed
+from lecture_models.core.marginals import UNDERFLOW, flushed, is_discrete
 from lecture_models.core.problem import Marginal
 
 
@@ -19,7 +19,7 @@ def rounding_range(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def rounded_share(exact: Marginal) -> float:
     """How much of a distribution rounds to its median. A discrete one's values are not rounded."""
-    if hasattr(exact, "pmf"):
+    if is_discrete(exact):
         return 0.0
     low, high = rounding_range(np.array([exact.ppf(0.5)]))
     return float((exact.cdf(high) - exact.cdf(low))[0])

@@ -11,6 +11,7 @@ import xarray as xr
 
 from lecture_models.core.draws import scalar_draws
 from lecture_models.core.marginals import Estimate
+from lecture_models.core.problem import Exact
 from lecture_models.verdict.chains import Chains
 from lecture_models.verdict.thresholds import (
     MAX_R_HAT,
@@ -34,19 +35,26 @@ class Run:
         constants: Collection[str] = (),
         *,
         from_graph: bool = False,
+        discrete: Collection[str] = (),
     ) -> Run:
         """Diagnose `variables`, but for the labels `constants`.
 
-        With `from_graph`, every free variable is continuous and the chains started apart. So a
-        number that is constant or whole is a function of the others, such as a correlation's
-        diagonal or an indicator, and is skipped: it would look stuck.
+        With `from_graph`, the chains started apart, and every free variable is continuous but for
+        the labels `discrete`. So any other number that is constant or whole is a function of the
+        rest, such as a correlation's diagonal or an indicator, and is skipped: it would look stuck.
         """
         scalars = {k: v for k, v in scalar_draws(tree, variables).items() if k not in constants}
         if from_graph and tree["posterior"].sizes["chain"] > 1:
-            scalars = {label: v for label, v in scalars.items() if _is_continuous(v)} or scalars
+            scalars = {
+                k: v for k, v in scalars.items() if k in discrete or _is_continuous(v)
+            } or scalars
         run = cls(tree, {label: Chains(values) for label, values in scalars.items()})
         _ = run.ess_min  # now, in the process that sampled
         return run
+
+    def given(self, exact: Exact) -> Run:
+        """Diagnosed as discrete wherever the exact answer is."""
+        return Run(self.draws, {k: chains.given(exact.get(k)) for k, chains in self.chains.items()})
 
     @property
     def seconds(self) -> float:

@@ -16,6 +16,8 @@ ECHO_LEAST_DRAWS = 1000
 """In a shorter chain, noise alone could rise by `ECHO_RISE`."""
 ECHO_LEAST_REPEATS = 8
 """Only lags that fit into the chain this often are searched, since longer ones are noisy."""
+MOST_MISSED_MOVES = 10
+"""A discrete chain may rest on one value if the exact answer expects this few draws off it."""
 MIN_ESS = 400
 """Below this bulk or tail ESS, or above `MAX_R_HAT`, a run cannot agree."""
 MAX_R_HAT = 1.01
