@@ -1,3 +1,5 @@
+import json
+
 import mpmath
 import numpy as np
 import pytest
@@ -5,7 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import lecture_models as lm
+from lecture_models.report.presentation import presented
+from lecture_models.storage import as_json
 from lecture_models.testing import assert_agrees
+from tests.test_paper import NAMES, compiles, ends  # noqa: F401
 
 LEVELS = np.array([0.025, 0.05, 0.16, 0.5, 0.84, 0.95, 0.975])
 problems = st.builds(
@@ -82,3 +87,53 @@ def test_many_rows_run_on_the_verified_summary():
 def test_refusals(arguments, message):
     with pytest.raises(lm.DataError, match=message):
         lm.DetectionLimit(**arguments)
+
+
+@given(problems)
+@settings(max_examples=25)
+def test_the_next_reading_matches_the_incomplete_gamma(problem):
+    shape, rate, lower = problem.posterior
+
+    def cdf(y):
+        """P(theta ≤ y), and y times the mean of 1 / theta over the rest."""
+        end = rate * max(y, lower)
+        rest = mpmath.gammainc(shape, end) - rate * y * mpmath.gammainc(shape - 1, end)
+        return float(1 - rest / mpmath.gammainc(shape, rate * lower))
+
+    following = problem.posterior_predictive()
+    with mpmath.workdps(400):
+        assert [cdf(y) for y in following.ppf(LEVELS)] == pytest.approx(LEVELS, abs=2e-4)
+        assert following.sf(lower) == pytest.approx(1 - cdf(lower), rel=1e-3)
+
+
+def test_the_next_reading_passes_the_largest_once_in_n_plus_one():
+    problem = lm.DetectionLimit(y=[2, 5, 7], a=1e-9, b=1e-9)  # the prior 1 / theta
+    derived = json.loads(as_json(lm.check(problem, methods="reference-rejection", rng=1)))[
+        "derived"
+    ]
+    assert derived["p_next_above_largest"] == pytest.approx(1 / 4, rel=1e-4)
+    assert derived["next_interval_95"] == pytest.approx([7 / 30, 7 * 10 ** (1 / 3)], rel=1e-4)
+
+
+def test_the_predictive_covers_the_next_simulated_reading():
+    rng, problem, tables = np.random.default_rng(1), lm.DetectionLimit(y=[1, 1], a=3, b=0.1), 300
+    below, plugged_in = [], []
+    for _ in range(tables):
+        truth, simulated = problem.simulate(rng)
+        following = rng.uniform(0, truth["theta"])
+        below.append(following < simulated.posterior_predictive().ppf(0.9))
+        plugged_in.append(following < 0.9 * simulated.data.y.max())
+    expected = pytest.approx(0.9, abs=4 * np.sqrt(0.09 / tables))
+    assert np.mean(below) == expected
+    assert np.mean(plugged_in) != expected
+
+
+@pytest.mark.parametrize("arguments", [{}, {"serials": True}, {"serials": True, "b": 1e-7}])
+def test_the_text_for_a_paper_matches_the_table_and_compiles(arguments, compiles):  # noqa: F811
+    problem = lm.DetectionLimit({NAMES[0]: [20, 50, 70, 31]}, y=NAMES[0], **arguments)
+    result = lm.check(problem, methods="reference-metropolis", rng=1)
+    account, theta = presented(result, level=0.95).account, result.estimates["theta"]
+    assert list(map(float, ends(account.latex))) == pytest.approx([theta.q2_5, theta.q97_5], abs=1)
+    assert r"central 68\%" in result.account.latex
+    assert compiles(account.latex, account.methods_text)
+    assert not compiles(NAMES[0])

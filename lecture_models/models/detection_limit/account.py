@@ -10,10 +10,13 @@ from scipy import stats
 
 from lecture_models.core.account import Account, Fact, Fit, Picture, fingerprint
 from lecture_models.core.problem import Marginal
+from lecture_models.display import digits
 from lecture_models.display.style import ACCENT
 from lecture_models.models.detection_limit import DEFAULT_MEAN, DEFAULT_SHAPE
 from lecture_models.models.detection_limit.density import TruncatedGamma
 from lecture_models.models.detection_limit.exact import marginals
+from lecture_models.models.detection_limit.paper import paper
+from lecture_models.models.paper import DEFAULT_LEVEL
 from lecture_models.models.pictures import Panels, axis_label, prior_and_posterior
 
 if TYPE_CHECKING:
@@ -34,6 +37,7 @@ def account(problem: DetectionLimit, fit: Fit) -> Account:
         "a Gamma of shape 2 and mean 2 × max y": (2.0, 1 / largest),
     }
     scaled = ", scaled to the data" if problem.b is None else ""
+    text = paper(problem, fit, DEFAULT_LEVEL)
     return Account(
         title=f"The upper limit of {name}",
         rows=len(y),
@@ -52,9 +56,32 @@ def account(problem: DetectionLimit, fit: Fit) -> Account:
         },
         exact_method="quadrature of the truncated Gamma",
         meanings={"theta": "the limit"},
-        facts=[Fact("largest", largest, "Largest reading", f"{largest:.10g}")],
+        facts=_facts(problem),
         pictures=[_picture(problem)],
+        latex=text.latex,
+        methods_text=text.methods_text,
+        paper_at=partial(paper, problem, fit),
     )
+
+
+def _facts(problem: DetectionLimit) -> list[Fact]:
+    largest, following = float(problem.data.y.max()), problem.posterior_predictive()
+    (low, high), passes = map(float, following.interval(0.95)), float(following.sf(largest))
+    return [
+        Fact("largest", largest, "Largest reading", f"{largest:.10g}"),
+        Fact(
+            "next_interval_95",
+            (low, high),
+            "The next reading (95%)",
+            digits.interval(low, high, low),
+        ),
+        Fact(
+            "p_next_above_largest",
+            passes,
+            "Probability that it is above the largest so far",
+            digits.probability(passes),
+        ),
+    ]
 
 
 def _picture(problem: DetectionLimit) -> Picture:

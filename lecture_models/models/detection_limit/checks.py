@@ -15,9 +15,9 @@ from lecture_models.models.detection_limit.exact import marginals
 if TYPE_CHECKING:
     from lecture_models.models.detection_limit import Readings
 
-_LEAST_ROWS = 3
-_GOOD_ROWS = 9  # the share of strays is Beta(1, this)
-_MOST_STRAY_COUNTS = 50  # the likeliest numbers of strays, which are summed over
+LEAST_ROWS = 3
+GOOD_ROWS = 9  # the share of strays is Beta(1, this)
+MOST_STRAY_COUNTS = 50  # the likeliest numbers of strays, which are summed over
 _NODES = 300
 _FIRST_SHAPES, _SECOND_SHAPES = np.linspace(-4, 4, 81), np.linspace(0.025, 4.975, 100)
 """The logs of the Beta's shapes. Their priors are normal(0, 1) and half-normal(1.5)."""
@@ -25,7 +25,7 @@ _MOST_SUMMED = 2000  # of the largest readings one by one, and as many bins of t
 
 
 def scrutinise(data: Readings, a: float, b: float) -> Scrutiny | None:
-    if np.count_nonzero(data.y) < _LEAST_ROWS:
+    if np.count_nonzero(data.y) < LEAST_ROWS:
         return None
     order = np.argsort(-data.y, kind="stable")
     y = data.y[order] / data.y.max()  # falling from 1
@@ -71,10 +71,10 @@ def _strays(
     """The k largest readings, up to half of them, have the density theta / y² above the limit."""
     n, k = len(y), np.arange(min(len(y) // 2 + 1, int(np.count_nonzero(y))))
     above = np.r_[np.inf, y[k[:-1]]]
-    of_strays = betaln(1 + k, _GOOD_ROWS + n - k) - betaln(1, _GOOD_ROWS)
+    of_strays = betaln(1 + k, GOOD_ROWS + n - k) - betaln(1, GOOD_ROWS)
     of_strays -= 2 * np.r_[0.0, np.cumsum(np.log(above[1:]))]
     rough = np.where(above > y[k], of_strays + (prior.shape + 2 * k - n) * np.log(y[k]), -np.inf)
-    counts = [j for j in np.argsort(-rough)[:_MOST_STRAY_COUNTS] if np.isfinite(rough[j])]
+    counts = [j for j in np.argsort(-rough)[:MOST_STRAY_COUNTS] if np.isfinite(rough[j])]
     theta, log_mass = np.stack([prior.nodes(y[j], above[j], n, n - 2 * j) for j in counts], axis=1)
     log_mass += of_strays[counts, np.newaxis]
     log_odds = float(logsumexp(log_mass) - uniform)

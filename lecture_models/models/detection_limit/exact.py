@@ -1,5 +1,7 @@
 """The truncated Gamma by quadrature: SciPy's incomplete gamma takes no shape below zero."""
 
+from typing import Any
+
 import numpy as np
 
 from lecture_models.core.marginals import Tabulated, resolve
@@ -8,6 +10,23 @@ from lecture_models.models.detection_limit.density import TruncatedGamma
 
 
 def marginals(posterior: TruncatedGamma) -> Exact:
+    excess, mass = _nodes(posterior)
+    return {"theta": Tabulated.from_masses(posterior.lower + posterior.lower * excess, mass)}
+
+
+def next_reading(posterior: TruncatedGamma) -> Any:
+    """A mixture of uniforms, one for each node, is a histogram with its edges at the nodes."""
+    from scipy import stats
+
+    excess, mass = _nodes(posterior)
+    theta, node = np.unique(np.r_[1.0, 1 + excess], return_inverse=True)  # some round together
+    density = np.cumsum((np.bincount(node[1:], mass) / theta)[::-1])[::-1]
+    histogram = stats.rv_histogram((density, np.r_[0.0, theta]), density=True)
+    return histogram(scale=posterior.lower)
+
+
+def _nodes(posterior: TruncatedGamma) -> tuple[np.ndarray, np.ndarray]:
+    """Values of theta / lower − 1, and the probability around each, up to a factor."""
     shape, rate, lower = posterior
 
     def log_density(u: np.ndarray) -> np.ndarray:
@@ -19,6 +38,4 @@ def marginals(posterior: TruncatedGamma) -> Exact:
     grid, _ = resolve(log_density, start, end)
     u = np.linspace(grid[0], min(grid[-1] + np.ptp(grid), end), 20_000)  # the sd needs more tail
     values = log_density(u)
-    return {
-        "theta": Tabulated.from_masses(lower + lower * np.exp(u), np.exp(values - values.max()))
-    }
+    return np.exp(u), np.exp(values - values.max())
