@@ -1,10 +1,12 @@
 """The model check: each row has a rate of its own, from a Beta distribution whose mean is mu.
 
 The rates' sd is `spread` times the largest that their mean allows, and `spread` is uniform.
+Each arm has its own mu, and all share the one spread.
 """
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,9 +16,10 @@ from scipy.special import betaln, expit, gammaln, logit, logsumexp, softmax
 from lecture_models.core.draws import label
 from lecture_models.core.marginals import Estimate, Tabulated, resolve
 from lecture_models.core.scrutiny import CLEAR_LOG_ODDS, Influence, RicherFit, Scrutiny, named
+from lecture_models.models.beta_bernoulli.data import variables
 
 if TYPE_CHECKING:
-    from lecture_models.models.beta_bernoulli import Outcomes
+    from lecture_models.models.beta_bernoulli.data import Outcomes
 
 _SCORES = np.sinh(np.linspace(-3.5, 3.5, 57))  # the nodes in logit mu, in sd
 _STIRLING = 1e4  # above this, differences of log-gammas lose digits
@@ -24,52 +27,87 @@ _MOST_SHOWN = 8
 _DRAWS = 4000
 
 
-def scrutinise(data: Outcomes, a: float, b: float) -> Scrutiny | None:
-    """Single outcomes, or a single count, cannot show that rates differ."""
-    if np.count_nonzero(data.trials) < 2 or data.trials.max() < 2:
+def scrutinise(data: Outcomes, a: float, b: float, advice: str) -> Scrutiny | None:
+    """Single outcomes, or a single count in each arm, cannot show that rates differ."""
+    arm, (successes, failures) = data.arm_of_row, data.arm_totals
+    has_company = np.bincount(arm, data.trials > 0)[arm] > 1
+    if not (has_company & (data.trials > 1)).any():
         return None
-    yes, no = np.add(data.totals, (a, b))
-    shifts = np.abs((yes - data.successes) / (yes + no - data.trials) - yes / (yes + no))
+    yes, no = a + successes, b + failures
+    without = (yes[arm] - data.successes) / ((yes + no)[arm] - data.trials)
+    shifts = np.abs(without - (yes / (yes + no))[arm]) / stats.beta.std(yes, no)[arm]
     most = int(shifts.argmax())
-    influence = Influence(data.row_name(most), shifts[most] / stats.beta.std(yes, no))
-    return Scrutiny([_own_rates(data, a, b)], influence=influence)
+    influence = Influence(data.row_name(most), shifts[most])
+    return Scrutiny([_own_rates(data, a, b, advice)], influence=influence)
 
 
-def _own_rates(data: Outcomes, a: float, b: float) -> RicherFit:
-    grid = _Grid(data, a, b)
+def _own_rates(data: Outcomes, a: float, b: float, advice: str) -> RicherFit:
+    arm, (successes, failures) = data.arm_of_row, data.arm_totals
+    grids = [
+        _Grid(data.successes[arm == j], data.trials[arm == j], a, b) for j in range(len(successes))
+    ]
     lowest = -np.log(data.trials.sum()) / 2 - 8  # far below any spread that could be seen
-    logits, log_marginal = resolve(lambda t: logsumexp(grid.at(t)[1], axis=1), lowest, 8.0)
-    mu, log_mass = grid.at(logits)
+    logits, log_marginal = resolve(partial(_log_marginal, grids), lowest, 8.0)
     log_evidence = logsumexp(log_marginal) + np.log(logits[1] - logits[0])
-    log_odds = float(log_evidence - betaln(*np.add(data.totals, (a, b))))
+    log_odds = float(log_evidence - betaln(a + successes, b + failures).sum())
 
-    order, mass = np.argsort(mu, axis=None), softmax(log_mass).ravel()
-    estimates = {"mu": Estimate.of(Tabulated.from_masses(mu.ravel()[order], mass[order]))}
     rng, rows = np.random.default_rng(0), _most_unusual(data)
-    nodes = rng.choice(mass.size, _DRAWS, p=mass)
-    mean, weight = mu.ravel()[nodes], _weight(logits[nodes // mu.shape[1]])
+    estimates, means, weight = _arm_means(data, grids, logits, softmax(log_marginal), rng)
     for i in rows:
-        wins, tries = data.successes[i], data.trials[i]
+        wins, tries, mean = data.successes[i], data.trials[i], means[:, arm[i]]
         rates = rng.beta(mean * weight + wins, (1 - mean) * weight + tries - wins)
         estimates[label("mu", data.row_name(i))] = Estimate.of(rates)
     shares = [
         f"{data.successes[i]:,.0f} of {data.trials[i]:,.0f} in {data.row_name(i)}" for i in rows
     ]
+    within = " of an arm" if data.group else ""
     return RicherFit(
         "rates",
-        "rates that differ between rows",
+        f"rates that differ between rows{within}",
         estimates,
         log_odds,
         log_odds > CLEAR_LOG_ODDS,
-        f"The rows do not share one rate: {named(shares)}.",
+        f"The rows{within} do not share one rate: {named(shares)}.",
         [data.row_name(i) for i in rows],
-        advice="That mu is the mean of the rows' rates.",
+        advice=f"There, mu is the mean of the rows' rates. {advice}",
     )
 
 
+def _log_marginal(grids: list[_Grid], logit_spread: np.ndarray) -> np.ndarray:
+    """Of the spread, given which the arms are independent."""
+    prior = -np.logaddexp(0, logit_spread) - np.logaddexp(0, -logit_spread)
+    return prior + sum(logsumexp(grid.at(logit_spread)[1], axis=1) for grid in grids)
+
+
+def _arm_means(
+    data: Outcomes,
+    grids: list[_Grid],
+    logits: np.ndarray,
+    spread_mass: np.ndarray,
+    rng: np.random.Generator,
+) -> tuple[dict[str, Estimate], np.ndarray, np.ndarray]:
+    """The estimates of the model's variables, and joint draws of each arm's mu and the weight."""
+    spreads = rng.choice(len(logits), _DRAWS, p=spread_mass)
+    estimates, columns = {}, []
+    for name, grid in zip(data.labels("mu"), grids, strict=True):
+        mu, log_mass = grid.at(logits)
+        given_spread = softmax(log_mass, axis=1)
+        order, mass = np.argsort(mu, axis=None), (spread_mass[:, np.newaxis] * given_spread).ravel()
+        estimates[name] = Estimate.of(Tabulated.from_masses(mu.ravel()[order], mass[order]))
+        nodes = rng.multinomial(1, given_spread[spreads]).argmax(axis=1)
+        columns.append(mu[spreads, nodes])
+    means = np.column_stack(columns)
+    for name, draws in variables(means).items():
+        if name != "mu":
+            estimates |= zip(data.labels(name)[1:], map(Estimate.of, draws.T), strict=True)
+    return estimates, means, _weight(logits[spreads])
+
+
 def _most_unusual(data: Outcomes) -> list[int]:
-    """In the table's order."""
-    excess = data.successes - data.trials * data.totals[0] / data.trials.sum()
+    """Against their own arms, in the table's order."""
+    successes, failures = data.arm_totals
+    shares = successes / (successes + failures).clip(1)
+    excess = data.successes - data.trials * shares[data.arm_of_row]
     return sorted(np.argsort(-(excess**2) / data.trials.clip(1))[:_MOST_SHOWN].tolist())
 
 
@@ -79,15 +117,15 @@ def _weight(logit_spread: np.ndarray) -> np.ndarray:
 
 
 class _Grid:
-    """The beta-binomial posterior. Rows with the same count are summed as one."""
+    """One arm's beta-binomial posterior. Rows with the same count are summed as one."""
 
-    def __init__(self, data: Outcomes, a: float, b: float) -> None:
-        columns = data.successes, data.trials - data.successes, data.trials
+    def __init__(self, successes: np.ndarray, trials: np.ndarray, a: float, b: float) -> None:
+        columns = successes, trials - successes, trials
         self.tallies = [np.unique(column, return_counts=True) for column in columns]
-        self.a, self.b, self.start = a, b, logit((a + data.totals[0]) / (a + b + sum(data.totals)))
+        self.a, self.b, self.start = a, b, logit((a + successes.sum()) / (a + b + trials.sum()))
 
     def at(self, logit_spread: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Nodes in mu for each spread, and the log of their mass a unit of logit spread."""
+        """Nodes in mu for each spread, and the log of their mass."""
         weight = _weight(logit_spread)[:, np.newaxis]
         centre, sd = np.full(weight.shape, self.start), np.ones(weight.shape)
         for _ in range(8):  # Newton's method, with steps of at most 1
@@ -96,8 +134,7 @@ class _Grid:
             sd = step / np.sqrt(np.maximum(2 * middle - low - high, (step / 3) ** 2))
             centre += np.clip((high - low) / (2 * step) * sd**2, -1, 1)
         nodes = (centre + sd * _SCORES).clip(-700, 36)  # beyond, mu is 0 or 1 as a float
-        prior = -np.logaddexp(0, logit_spread) - np.logaddexp(0, -logit_spread)
-        log_width = np.log(sd * np.gradient(_SCORES)) + prior[:, np.newaxis]
+        log_width = np.log(sd * np.gradient(_SCORES))
         return expit(nodes), self._log_density(nodes, weight) + log_width
 
     def _log_density(self, logit_mu: np.ndarray, weight: np.ndarray) -> np.ndarray:

@@ -1,0 +1,31 @@
+"""The way to the fit that pools the rows' rates partly, in the user's own names."""
+
+from __future__ import annotations
+
+import shlex
+from numbers import Integral
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lecture_models.display.shell import with_options
+
+if TYPE_CHECKING:
+    from lecture_models.models.beta_bernoulli import BetaBernoulli
+
+
+def partial_pooling(problem: BetaBernoulli) -> str:
+    """The command comes last, so that no full stop is copied with it."""
+    given = {"measure": "PLO", "xi": problem.successes, "ni": problem.trials}
+    if problem.group is not None:
+        given["factor"] = problem.group
+    typed = {name: value for name, value in given.items() if isinstance(value, str | Integral)}
+    arguments = [] if problem.table is None else ["table"]
+    arguments += [f"{name}={repr(typed[name]) if name in typed else '...'}" for name in given]
+    advice = f"To pool them partly, use lm.MetaAnalysis({', '.join(arguments)})"
+    if len(typed) < len(given):
+        return f"{advice}."
+    noted = getattr(problem.table, "attrs", {})
+    source = noted.get("source")
+    file = "FILE" if source in (None, "-", "<stream>", "<stdin>") else Path(source).name
+    command = shlex.join(["lecture-models", "meta", file])
+    return f"{advice}, or run: {with_options(command, {'sheet': noted.get('sheet')} | typed)}"
