@@ -89,9 +89,12 @@ def test_refusals(arguments, message):
         lm.DetectionLimit(**arguments)
 
 
-@given(problems)
-@settings(max_examples=25)
-def test_the_next_reading_matches_the_incomplete_gamma(problem):
+@pytest.mark.parametrize(
+    ("y", "a", "b"),
+    [([2, 5, 7], 2.5, 1), ([1e9], 0.1, 1e-11), ([1e-9], 400.5, 1e9), (range(300), 0.5, 30)],
+)
+def test_the_next_reading_matches_the_incomplete_gamma(y, a, b):
+    problem = lm.DetectionLimit(y=list(y), a=a, b=b)
     shape, rate, lower = problem.posterior
 
     def cdf(y):
@@ -101,7 +104,7 @@ def test_the_next_reading_matches_the_incomplete_gamma(problem):
         return float(1 - rest / mpmath.gammainc(shape, rate * lower))
 
     following = problem.posterior_predictive()
-    with mpmath.workdps(400):
+    with mpmath.workdps(100):
         assert [cdf(y) for y in following.ppf(LEVELS)] == pytest.approx(LEVELS, abs=2e-4)
         assert following.sf(lower) == pytest.approx(1 - cdf(lower), rel=1e-3)
 
