@@ -12,6 +12,7 @@ from .examples import load_example as load_example
 from .models import BetaBernoulli as BetaBernoulli
 from .models import DetectionLimit as DetectionLimit
 from .models import IntrinsicScatter as IntrinsicScatter
+from .models import MetaAnalysis as MetaAnalysis
 from .models.intrinsic_scatter.data.error_forms import bars as bars
 from .models.intrinsic_scatter.data.error_forms import dex as dex
 from .models.intrinsic_scatter.data.error_forms import interval as interval

@@ -53,7 +53,7 @@ def as_json(result: Result) -> str:
         "resolution_sd": result.judgement.resolution,
         "estimates": {label: asdict(e) for label, e in result.estimates.items()},
         "upper_limits": {label: result.estimates[label].q95 for label in account.upper_limits},
-        "derived": {fact.key: fact.value for fact in account.facts},
+        "derived": {fact.key: fact.value for fact in (*account.lead, *account.facts)},
         "methods": {
             name: {
                 "chains": run.draws["posterior"].sizes["chain"],

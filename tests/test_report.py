@@ -84,7 +84,7 @@ def test_the_printed_code_repeats_the_run_and_names_no_folder(tmp_path, monkeypa
     html = written(result, tmp_path).read_text()
     assert str(tmp_path) not in html
     monkeypatch.chdir(tmp_path)
-    [code] = re.findall(r'<pre class="paste">(import.*?)</pre>', html, re.DOTALL)
+    code = re.findall(r'<pre class="paste">(import.*?)</pre>', html, re.DOTALL)[-1]
     exec(code.replace("&#39;", "'"), names := {})
     assert names["result"].draws["posterior"].equals(result.draws["posterior"])
 

@@ -13,6 +13,7 @@ from scipy.special import logsumexp
 
 import lecture_models as lm
 from lecture_models.cli import run
+from lecture_models.models.beta_bernoulli import checks
 from studies.common import simulated_line
 from studies.designs import grouped, selected
 
@@ -118,11 +119,44 @@ def test_a_large_table_does_not_fail_on_a_trifle():
     assert result.suits
     assert bend.message == "The data show a bend, but no estimate changes by much."
     assert not line(**columns | {"y": columns["y"] + 0.1 * columns["x"] ** 2}).suits
+    tails = 0.5 * np.random.default_rng(2).standard_t(12, 20_000)
+    assert line(x=columns["x"], y=columns["x"] + tails, y_err=0.1).suits
 
 
 def test_an_exact_parabola_is_a_bend():
     x = np.arange(12.0)
     assert line(x=x, y=x**2, y_err=0).misfits[0].name == "bend"
+
+
+@pytest.mark.parametrize(
+    "other", [{"slope_prior": "flat"}, {"group": np.arange(20) % 5}, {"selected_above": 0}], ids=str
+)
+def test_masked_outliers_are_named_in_a_fit_that_cannot_have_a_mixture(other):
+    first = line(lm.load_example("hogg2010"), x="x", y="y", y_err="y_err", **other).misfits[0]
+    assert (first.name, first.options) == ("outliers", {})
+    assert {"2", "3", "4"} <= {row.split()[1] for row in first.rows}
+
+
+def test_a_fixed_scatter_is_checked_against_a_free_one():
+    first = line(lm.load_example("bcg"), y="yi", y_var="vi", scatter_prior=0).misfits[0]
+    assert (first.name, first.options) == ("scatter", {"scatter_prior": None})
+    assert first.estimates["intercept"].median == pytest.approx(-0.71, abs=0.03)
+    assert line(**simulated(30, scatter=0), scatter_prior=0).suits
+
+
+def test_clusters_are_checked_in_a_fit_with_outliers():
+    result = line(table("clustered"), y="yi", y_err="sei", label="study", outliers=True)
+    assert result.misfits[0].options == {"group": "study", "outliers": False}
+
+
+def test_a_bend_that_rests_on_one_row_names_it():
+    result = line(x=[1, 2, 3, 4, 50], y=[2.1, 3.9, 6.2, 7.9, 10], y_err=0.2)
+    assert result.misfits[0].rows == ["row 5"]
+
+
+@pytest.mark.parametrize("y", [[3, 4, 5, 4, 4] * 8, [3, 3, 3, 3, 4]], ids=["ratings", "one apart"])
+def test_rounded_values_with_no_errors_are_no_outliers(y):
+    assert line(y=y, y_err=0).suits is not False
 
 
 def test_a_check_that_cannot_be_made_is_said():
@@ -223,3 +257,12 @@ def test_the_command_leads_with_the_misfit_and_gives_one_that_suits(tmp_path, mo
     assert run([*shlex.split(better)[1:], "--json", "b.json", "--out", "b.html"]) == 0
     assert json.loads(Path("b.json").read_text())["suits"] is True
     assert 'class="notice agree"' in Path("b.html").read_text()
+
+
+def test_many_counts_are_summed_through_a_few():
+    counts = np.random.default_rng(1).integers(0, 10**6, 5000).astype(float)
+    few, weights = checks._tally(counts)
+    assert len(few) < 150
+    for shape in np.array([[0.01], [30], [1e9]]):
+        whole = checks._log_rising(shape, counts).sum()
+        assert checks._log_rising(shape, few) @ weights == pytest.approx(whole, abs=1e-3)

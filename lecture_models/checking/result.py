@@ -13,7 +13,7 @@ import xarray as xr
 
 from lecture_models.checking.sensitivity import Change, changes
 from lecture_models.checking.suitability import ModelCheck, model_checks, reassurance
-from lecture_models.core.account import Account, Fit
+from lecture_models.core.account import Account, Fact, Fit
 from lecture_models.core.draws import spread_points
 from lecture_models.core.errors import DataError
 from lecture_models.core.marginals import Estimate
@@ -104,10 +104,13 @@ class Result:
         """A headline, and then what failed or else what was checked. Empty with no checks."""
         if self.misfits:
             return ["The model does not suit the table.", *(c.message for c in self.misfits)]
-        if not self.model_checks:
+        if not (self.model_checks or self.scrutiny.unchecked):
             return []
         checked = reassurance(self.scrutiny, self.prior_changes)
-        return ["The model suits the table.", checked]
+        return [
+            "The model suits the table." if self.suits else "The model was not checked.",
+            checked,
+        ]
 
     @cached_property
     def best_method(self) -> str:
@@ -204,14 +207,17 @@ class Result:
             raise DataError("These draws came with no model. Work from result.draws.")
         return self.problem
 
+    def lead(self) -> list[str]:
+        """Everything to be said above the table of answers."""
+        return _shown(self.account.lead)
+
     def remarks(self) -> list[str]:
         """Everything to be said below the table of answers."""
-        facts = [f"{fact.label}: {fact.text}" for fact in self.account.facts]
-        return [*facts, *self.account.notes, *self.warnings]
+        return [*_shown(self.account.facts), *self.account.notes, *self.warnings]
 
     def __repr__(self) -> str:
-        lines = [self.account.title, self.summary().to_string(max_rows=40), *self.remarks()]
-        lines += [f"Verdict: {self.verdict}. {self.evidence}", *self.reasons]
+        lines = [self.account.title, *self.lead(), self.summary().to_string(max_rows=40)]
+        lines += [*self.remarks(), f"Verdict: {self.verdict}. {self.evidence}", *self.reasons]
         return "\n".join(
             [*self.suitability, *lines] if self.misfits else [*lines, *self.suitability]
         )
@@ -227,13 +233,17 @@ class Result:
             headline, *details = self.suitability
             head = Markup("<p><b>{}</b> {}</p>").format(headline, " ".join(details)) + head
         tail = Markup().join(
-            Markup("<p>{}</p>").format(t) for t in [*self.reasons, *self.remarks()]
+            Markup("<p>{}</p>").format(t) for t in [*self.reasons, *self.lead(), *self.remarks()]
         )
         return str(
             Markup('<div class="tex2jax_ignore mathjax_ignore">{}</div>').format(
                 head + table + tail
             )
         )
+
+
+def _shown(facts: Sequence[Fact]) -> list[str]:
+    return [f"{fact.label}: {fact.text}" for fact in facts if fact.text]
 
 
 def finished(result: Result, *, with_checks: bool) -> Result:

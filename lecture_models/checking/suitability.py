@@ -10,6 +10,9 @@ from lecture_models.core.scrutiny import RicherFit, Scrutiny
 from lecture_models.display import digits
 from lecture_models.verdict.thresholds import differs
 
+TRIFLING_SPREAD = 0.05
+"""A large table measures a scatter so well that a change of this share is many of its sd."""
+
 
 @dataclass(frozen=True)
 class ModelCheck:
@@ -40,9 +43,13 @@ class ModelCheck:
     subject: str
 
     @classmethod
-    def of(cls, fit: RicherFit, ours: Mapping[str, Estimate]) -> Self:
-        shared = [label for label in ours if label in fit.estimates]
-        changed = [label for label in shared if differs(ours[label], fit.estimates[label])]
+    def of(cls, fit: RicherFit, ours: Mapping[str, Estimate], scrutiny: Scrutiny) -> Self:
+        changed = [
+            label
+            for label in ours
+            if label in fit.estimates
+            and _matters(ours[label], fit.estimates[label], is_spread=label in scrutiny.spreads)
+        ]
         if not (fit.is_preferred and changed):
             message = f"The data show no clear sign of {fit.subject}."
             if fit.is_preferred:
@@ -51,30 +58,39 @@ class ModelCheck:
         # A line's slope says more than its intercept does, and both say more than its scatter.
         label = min(changed, key=lambda name: "[" not in name)
         before, after = (digits.with_interval(side[label]) for side in (ours, fit.estimates))
-        change = f"Allowing for {fit.subject}, {label} is {after} and not {before}."
+        name = scrutiny.names.get(label, label)
+        change = f"Allowing for {fit.subject}, {name} is {after} and not {before}."
         message = " ".join(filter(None, [fit.finding, change, fit.advice]))
         return cls(fit.name, False, message, fit.estimates, fit.rows, fit.options, fit.subject)
+
+
+def _matters(ours: Estimate, other: Estimate, *, is_spread: bool) -> bool:
+    is_trifle = is_spread and abs(other.median - ours.median) < TRIFLING_SPREAD * ours.median
+    return differs(ours, other) and not is_trifle
 
 
 def model_checks(scrutiny: Scrutiny, ours: Mapping[str, Estimate]) -> list[ModelCheck]:
     """The failures come first, and first among them the one that explains the data best."""
     fits = sorted(scrutiny.fits, key=lambda fit: -fit.log_bayes_factor)
-    return sorted((ModelCheck.of(fit, ours) for fit in fits), key=lambda check: check.passed)
+    return sorted(
+        (ModelCheck.of(fit, ours, scrutiny) for fit in fits), key=lambda check: check.passed
+    )
 
 
 def reassurance(scrutiny: Scrutiny, changes: Sequence[Change]) -> str:
     """What was checked, when nothing failed; and which row and which prior matter most."""
-    parts = [
-        f"Nothing that matters was found in checks for {_and([f.subject for f in scrutiny.fits])}"
-    ]
+    subjects, parts = [fit.subject for fit in scrutiny.fits], []
+    if subjects:
+        parts.append(f"nothing that matters was found in checks for {_and(subjects)}")
     if scrutiny.unchecked:
         parts.append(f"this fit cannot be checked for {_and(scrutiny.unchecked)}")
     if scrutiny.influence:
-        row, shift = scrutiny.influence
-        parts.append(f"the row that moves the answer most is {row}, by {_sd(shift)}")
+        (row, shift), word = scrutiny.influence, scrutiny.names.get("row", "row")
+        parts.append(f"the {word} that moves the answer most is {row}, by {_sd(shift)}")
     if most := max(changes, key=lambda change: change.shift, default=None):
         parts.append(f"the other prior that moves it most is “{most.prior}”, by {_sd(most.shift)}")
-    return "; ".join(parts) + "."
+    sentence = "; ".join(parts)
+    return f"{sentence[0].upper()}{sentence[1:]}."
 
 
 def _sd(shift: float) -> str:

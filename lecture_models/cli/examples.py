@@ -92,11 +92,18 @@ EXAMPLES = (
     Example(
         "bcg",
         "Meta-analysis: the BCG vaccine",
-        "The pooled log risk ratio of 13 trials, and how much they differ.",
-        lm.IntrinsicScatter,
+        "The pooled risk ratio of 13 trials, from their counts, and how much they differ.",
+        lm.MetaAnalysis,
         "bcg",
-        {"y": "yi", "y_var": "vi", "label": "author"},
-        (("title", "The BCG vaccine: the pooled log risk ratio"), ("xlabel", "log risk ratio")),
+        {
+            "measure": "RR",
+            "ai": "tpos",
+            "bi": "tneg",
+            "ci": "cpos",
+            "di": "cneg",
+            "label": "author",
+        },
+        (("title", "The BCG vaccine and the risk of tuberculosis"),),
     ),
     Example(
         "hogg",

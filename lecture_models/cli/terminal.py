@@ -54,10 +54,12 @@ def show_fit(result: Result, command: str) -> None:
     """A misfit stands first, and again last, where a long output leaves the eye."""
     from lecture_models.report.tables import runs
 
-    rows = "" if result.account.rows is None else f", {result.account.rows:,} rows"
-    say(f"{result.account.title}{rows}, seed {result.seed}", "bold")
+    heading = result.account.title, result.account.size, f"seed {result.seed}"
+    say(", ".join(filter(None, heading)), "bold")
     if result.misfits:
         _show_misfits(result, command)
+    for line in result.lead():
+        say(line)
     show_table(result.summary())
     for remark in result.remarks():
         say(remark)
@@ -65,7 +67,7 @@ def show_fit(result: Result, command: str) -> None:
     show_verdict(result, is_good_news=not result.misfits)
     if result.misfits:
         say(f"{result.suitability[0]} The cause is above.", "bold red")
-    elif result.suits:
+    elif result.suitability:
         say(" ".join(result.suitability))
 
 

@@ -34,7 +34,10 @@ class Fit:
 
 @dataclass(frozen=True)
 class Fact:
-    """A number that follows from the fit: `key` and `value` for JSON, the rest for people."""
+    """A number that follows from the fit: `key` and `value` for JSON, the rest for people.
+
+    One with no `text` is only stored.
+    """
 
     key: str
     value: float | tuple[float, float]
@@ -50,6 +53,13 @@ class Picture:
     caption: str
     draw: Callable[[Figure], object]
     size: tuple[float, float] = (6.4, 4.2)
+    can_narrow: bool = True
+    """False if its text needs all of its width."""
+
+    @property
+    def figure(self) -> str:
+        """The name without its number, which the pages of one figure share."""
+        return self.name.rstrip("0123456789").rstrip("-")
 
 
 @runtime_checkable
@@ -86,6 +96,7 @@ class Account:
 
     title: str
     rows: int | None = None
+    row_word: str = "rows"
     data_hash: str | None = None
     notes: Sequence[str] = ()
     """What was done to the input, such as rows left out."""
@@ -102,6 +113,8 @@ class Account:
     """Labels that are checked like the rest, but are not part of the answer."""
     upper_limits: Sequence[str] = ()
     """Labels of the estimates that the data cannot tell from zero."""
+    lead: Sequence[Fact] = ()
+    """Facts that are the answer itself, and stand before the estimates."""
     facts: Sequence[Fact] = ()
     pictures: Sequence[Picture] = ()
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
@@ -112,6 +125,13 @@ class Account:
     methods_text: str | None = None
     paper_at: Callable[[float], Paper] | None = None
     """`latex` and `methods_text` again, with intervals that hold the given probability."""
+
+    @property
+    def size(self) -> str:
+        """The number of rows in words, or nothing."""
+        if self.rows is None:
+            return ""
+        return "1 row" if self.rows == 1 else f"{self.rows:,} {self.row_word}"
 
 
 def as_typed(text: str) -> str:

@@ -1,6 +1,6 @@
 """What a model finds when it is set against the nearest richer models."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -50,6 +50,10 @@ class Scrutiny:
     """The subjects of richer models that cannot be fitted to this table."""
     influence: Influence | None = None
     """Of the row that has the most."""
+    names: Mapping[str, str] = field(default_factory=dict)
+    """What a message should call an estimate, by its label; and what it should call a "row"."""
+    spreads: Collection[str] = ()
+    """The labels of the estimates that are standard deviations."""
 
 
 class LeftOut(NamedTuple):

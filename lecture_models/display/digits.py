@@ -52,9 +52,13 @@ def interval(low: float, high: float, spread: float) -> str:
 
 
 def _ends(low: float, high: float, spread: float) -> tuple[str, str]:
-    """In a very skewed posterior `spread` is tiny, so the interval's own width caps the digits."""
-    spread = max(spread, (high - low) / 100)
-    return rounded(low, spread), rounded(high, spread)
+    """In a very skewed posterior `spread` is tiny, so the interval's own width caps the digits.
+
+    But the end that is nearer zero keeps the digits of `spread`, if it would lose them all.
+    """
+    coarse = max(spread, (high - low) / 100)
+    first, second = (rounded(end, max(min(coarse, 10 * abs(end)), spread)) for end in (low, high))
+    return first, second
 
 
 def with_interval(estimate: Estimate) -> str:

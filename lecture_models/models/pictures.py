@@ -34,6 +34,8 @@ class Panels:
     """Plain text that a reader needs whatever the y axis is called, such as how y was adjusted."""
     residuals: Callable[[Axes], object] | None = None
     predictor: str | None = None
+    headroom: float | None = None
+    """The points above the axes that `main` writes in, and that a title must clear."""
 
     def labelled(self, title: str | None, xlabel: str | None, ylabel: str | None) -> Self:
         given: dict[str, Any] = {"title": title, "xlabel": xlabel, "ylabel": ylabel}
@@ -51,7 +53,8 @@ class Panels:
         ylabel = "\n".join(filter(None, [self.ylabel, as_typed(self.y_note)]))
         axes.set_xlabel(self.xlabel, parse_math=True)
         axes.set_ylabel(ylabel, parse_math=True)
-        clearance = _legend_above(axes) if legend else None
+        has_legend = legend and axes.get_legend_handles_labels()[1]
+        clearance = _legend_above(axes) if has_legend else self.headroom
         if self.title:
             axes.set_title(self.title, parse_math=True, pad=clearance, wrap=True)
 

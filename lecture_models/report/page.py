@@ -81,7 +81,8 @@ def styled() -> Iterator[None]:
 def drawn(picture: Picture, widest: float = float("inf")) -> Figure:
     """The picture on a figure of its own. pyplot's state is left alone."""
     width, height = picture.size
-    figure = Figure(figsize=(min(width, widest), height), dpi=DPI, layout="constrained")
+    width = min(width, widest) if picture.can_narrow else width
+    figure = Figure(figsize=(width, height), dpi=DPI, layout="constrained")
     picture.draw(figure)
     return figure
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from numbers import Integral
 from typing import TYPE_CHECKING
 
 from lecture_models.checking.result import Result
-from lecture_models.core.account import Chart
+from lecture_models.core.account import Chart, Picture
 from lecture_models.core.errors import DataError
 from lecture_models.report.presentation import require_label
 
@@ -21,6 +22,7 @@ def plot(
     title: str | None = None,
     xlabel: str | None = None,
     ylabel: str | None = None,
+    figure: str | None = None,
     predictor: str | None = None,
     page: int = 1,
     residuals: bool = False,
@@ -31,12 +33,15 @@ def plot(
     Parameters
     ----------
     result
-        From `check`, for one of the three models.
+        From `check`, for one of the built-in models.
     ax
         The axes to draw on. The default is those of a new pyplot figure.
     title, xlabel, ylabel
         Text between dollar signs is Matplotlib's mathematics. The default labels are the columns'
         names and units, as plain text.
+    figure
+        Which figure, if the model has several kinds: "funnel" or "left-out" for a meta-analysis,
+        and "difference" or "future" for a trial.
     predictor
         The name of the predictor to put along the x axis. The default is the first.
     page
@@ -54,7 +59,7 @@ def plot(
         raise DataError(f"ax is a {type(ax).__name__}. Give one Matplotlib Axes, or leave it out.")
     for role, text in ("title", title), ("xlabel", xlabel), ("ylabel", ylabel):
         require_label(role, text)
-    chart, size = _chosen(result, predictor, page)
+    chart, size = _chosen(_of_one_figure(result, figure, predictor), predictor, page)
     if residuals:
         chart = chart.of_residuals()
     if ax is None:
@@ -65,10 +70,23 @@ def plot(
     return ax
 
 
-def _chosen(result: Result, predictor: str | None, page: int) -> tuple[Chart, tuple[float, float]]:
+def _of_one_figure(result: Result, figure: str | None, predictor: str | None) -> Sequence[Picture]:
+    """Unless one is named it is the first, or any that has the `predictor`."""
+    pictures = result.account.pictures
+    names = list(dict.fromkeys(picture.figure for picture in pictures))
+    if figure is not None and figure not in names:
+        raise DataError(f"This fit has no figure {figure!r}. It has {', '.join(names) or 'none'}.")
+    if figure is None and predictor is not None:
+        return pictures
+    return [picture for picture in pictures if picture.figure == (figure or names[0])]
+
+
+def _chosen(
+    pictures: Sequence[Picture], predictor: str | None, page: int
+) -> tuple[Chart, tuple[float, float]]:
     """The chart, and the size in inches that suits it."""
     pages_of: dict[str | None, list[tuple[Chart, tuple[float, float]]]] = {}
-    for picture in result.account.pictures:
+    for picture in pictures:
         if isinstance(picture.draw, Chart):
             pages_of.setdefault(picture.draw.predictor, []).append((picture.draw, picture.size))
     if not pages_of:

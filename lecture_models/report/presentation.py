@@ -94,8 +94,11 @@ def _each(xlabel: str | Sequence[str] | None) -> Sequence[str]:
 def _labelled(
     pictures: Sequence[Picture], title: str | None, xlabels: Sequence[str], ylabel: str | None
 ) -> list[Picture]:
-    """The pages of one figure have one predictor, or none, and so share their labels."""
-    predictors = dict.fromkeys(p.draw.predictor for p in pictures if isinstance(p.draw, Chart))
+    """They go on the first figure's pages, and on those that have a predictor."""
+    charts = {p.name: p.draw for p in pictures if isinstance(p.draw, Chart)}
+    first = {p.name for p in pictures if p.figure == pictures[0].figure}
+    charts = {name: chart for name, chart in charts.items() if name in first or chart.predictor}
+    predictors = dict.fromkeys(chart.predictor for chart in charts.values())
     if len(xlabels) > len(predictors):
         raise DataError(
             f"There are {len(xlabels)} of xlabel, but this fit has only {len(predictors)} to "
@@ -103,8 +106,8 @@ def _labelled(
         )
     xlabel_of = dict(zip(predictors, xlabels, strict=False))
     return [
-        replace(p, draw=p.draw.labelled(title, xlabel_of.get(p.draw.predictor), ylabel))
-        if isinstance(p.draw, Chart)
+        replace(p, draw=chart.labelled(title, xlabel_of.get(chart.predictor), ylabel))
+        if (chart := charts.get(p.name))
         else p
         for p in pictures
     ]

@@ -3,13 +3,13 @@
 import dataclasses
 from collections.abc import Mapping
 from numbers import Real
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from lecture_models.checking.result import Result
 from lecture_models.checking.users_problem import UsersModel
+from lecture_models.display.shell import file_name
 from lecture_models.storage import versions_line
 
 
@@ -20,9 +20,7 @@ def _of_table(result: Result, key: str) -> Any:
 
 
 def source(result: Result) -> str | None:
-    """The name of the table's file, without the folders: a report is for sending on."""
-    path = _of_table(result, "source")
-    return None if path in (None, "-", "<stream>", "<stdin>") else Path(path).name
+    return file_name(result.problem and result.problem.table)
 
 
 def where(result: Result) -> str:

@@ -5,7 +5,7 @@ import pandas as pd
 from lecture_models.checking.result import Result
 from lecture_models.checking.suitability import ModelCheck
 from lecture_models.display import digits
-from lecture_models.display.shell import with_options
+from lecture_models.display.shell import changed
 from lecture_models.report import recipe
 
 
@@ -28,4 +28,4 @@ def better_fit(result: Result, command: str | None) -> str | None:
     """The command that mends the first failure, or else the code. One misfit often causes more."""
     if not (result.misfits and (options := result.misfits[0].options)):
         return None
-    return with_options(command, options) if command else recipe.code(result, options)
+    return changed(command, options) if command else recipe.code(result, options)

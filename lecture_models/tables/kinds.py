@@ -19,7 +19,7 @@ CHARACTERS_SHOWN = 40
 SIGNS = {"<=": -1, "<": -1, "≤": -1, ">=": 1, ">": 1, "≥": 1}
 
 
-def numbers(table: Any, spec: ColumnLike, role: str) -> Column:
+def numbers(table: Any, spec: ColumnLike | Column, role: str) -> Column:
     """Read a column of finite numbers.
 
     Parameters
@@ -40,10 +40,10 @@ def numbers(table: Any, spec: ColumnLike, role: str) -> Column:
     DataError
         If there is no such column, or a cell is text, ambiguous or infinite.
     """
-    return _numbers(find_cells(table, spec, role))
+    return spec if isinstance(spec, Column) else _numbers(find_cells(table, spec, role))
 
 
-def bounded_numbers(table: Any, spec: ColumnLike, role: str) -> tuple[Column, np.ndarray]:
+def bounded_numbers(table: Any, spec: ColumnLike | Column, role: str) -> tuple[Column, np.ndarray]:
     """Read a column as `numbers` does, but allow limits typed as ``<3.2`` or ``>3.2``.
 
     Returns
@@ -53,6 +53,8 @@ def bounded_numbers(table: Any, spec: ColumnLike, role: str) -> tuple[Column, np
     sides : numpy.ndarray of int8
         -1 for an upper limit, +1 for a lower limit and 0 for a measurement.
     """
+    if isinstance(spec, Column):
+        return spec, np.zeros(len(spec.values), dtype=np.int8)
     cells = find_cells(table, spec, role)
     sides = np.zeros(len(cells.series), dtype=np.int8)
     if _is_numeric(cells):

@@ -291,3 +291,13 @@ def test_an_archives_signed_bars_and_signed_flags(tmp_path, capsys):
     ]
     assert run(["scatter", str(TABLES / "exo.csv"), "--upper-limit", "pl_bmasselim", *options]) == 0
     assert "Upper limits: 1. Lower limits: 1." in capsys.readouterr().out
+
+
+def test_faint_x_do_not_draw_the_population_down():
+    rng = np.random.default_rng(0)
+    true = 10 ** np.r_[np.full(5, 0.1), rng.uniform(0, 2, 35)]
+    x = np.r_[-1.5, -1.0, -0.8, -0.5, 0.2, rng.normal(true[5:], 1.5)]
+    y = rng.normal(2 * np.log10(true), 0.11)
+    problem = lm.IntrinsicScatter(x=x, x_err=1.5, y=y, y_err=0.05, log_x=True)
+    slope = lm.sample(problem, "reference-metropolis", draws=1000, rng=1)["posterior"]["slope"]
+    assert abs(slope.mean() - 2) < 3 * slope.std()

@@ -57,6 +57,28 @@ def test_the_true_form_ranks_first_even_across_a_logarithm():
             assert lm.compare(fits).index[0] == best
 
 
+@pytest.mark.parametrize("law", ["percent", "dex", "faint"])
+def test_densities_follow_the_errors_own_law(law):
+    rng = np.random.default_rng(1)
+    true = np.exp(rng.normal(1, 0.5, 40)) if law == "faint" else rng.normal(10, 1, 40)
+    laws = {
+        "percent": ("30%", lambda v: stats.norm(v, 0.3 * v)),
+        "dex": ("0.2dex", lambda v: stats.lognorm(0.2 * np.log(10), scale=v)),
+        "faint": (2.0, lambda v: stats.norm(v, 2.0)),
+    }
+    y_err, measured = laws[law]
+    y, is_log = measured(true).rvs(random_state=rng), law == "faint"
+    centre, sd = (1 / np.log(10), 0.5 / np.log(10)) if is_log else (10, 1)
+    priors = {"intercept_prior": f"normal({centre}, 1e-4)", "scatter_prior": sd}
+    result = line(y=y, y_err=y_err, log_y=is_log, **priors)
+
+    grid = stats.norm(centre, sd).ppf((np.arange(4000) + 0.5) / 4000)[:, None]
+    expected = np.log(measured(10**grid if is_log else grid).pdf(y).mean(axis=0))
+    ours = result.problem.left_out(result.draws)
+    assert ours.log_density == pytest.approx(expected, abs=0.1)
+    assert ours.observed[:, 0] == pytest.approx(y)
+
+
 def test_other_models_are_compared_through_pymc():
     y = np.arange(30) < 24
     fits = {a: fit(lm.BetaBernoulli(y=y, a=a, b=20)) for a in (5, 80)}

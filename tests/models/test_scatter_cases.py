@@ -102,7 +102,7 @@ def test_tiny_units_are_sampled_and_printed_in_full():
 
 def test_no_scatter_gives_an_upper_limit_and_clear_scatter_does_not():
     result = assert_agrees(lm.check(lm.IntrinsicScatter(x=X, y=X, y_err=1), rng=1))
-    assert result.summary().loc["scatter", "median"] == "upper limit"
+    assert result.summary().loc["scatter", "95% interval"].startswith("below")
     assert r"\sigma_\mathrm{int} <" in result.account.latex
     assert lm.check(base(), methods="reference-gibbs", rng=1).account.upper_limits == []
 

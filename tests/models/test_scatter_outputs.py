@@ -61,7 +61,8 @@ def test_outlying_and_swaying_rows_are_named(rows):
     assert not any("galaxy" in note for note in fit(**columns, label=names).account.notes)
     columns["x"][5], columns["y"][5] = 0.0, 6.0
     columns["x"][9], columns["y"][9] = 1.5 * rows**0.5, 3.5 + 1.5 * rows**0.5
-    notes = fit(**columns, label=names).account.notes
+    problem = lm.IntrinsicScatter(**columns, label=names)
+    notes = lm.check(problem, methods="reference-gibbs", model_checks=False, rng=1).account.notes
     assert "Outlying: galaxy 5." in notes
     assert "Sways the fit: galaxy 9." in notes
 

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import shlex
 from numbers import Integral
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lecture_models.display.shell import with_options
+from lecture_models.display.shell import file_name, with_options
 
 if TYPE_CHECKING:
     from lecture_models.models.beta_bernoulli import BetaBernoulli
@@ -25,7 +24,5 @@ def partial_pooling(problem: BetaBernoulli) -> str:
     if len(typed) < len(given):
         return f"{advice}."
     noted = getattr(problem.table, "attrs", {})
-    source = noted.get("source")
-    file = "FILE" if source in (None, "-", "<stream>", "<stdin>") else Path(source).name
-    command = shlex.join(["lecture-models", "meta", file])
+    command = shlex.join(["lecture-models", "meta", file_name(problem.table) or "FILE"])
     return f"{advice}, or run: {with_options(command, {'sheet': noted.get('sheet')} | typed)}"

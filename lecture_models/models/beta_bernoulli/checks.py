@@ -10,6 +10,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.polynomial import chebyshev
 from scipy import stats
 from scipy.special import betaln, expit, gammaln, logit, logsumexp, softmax
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 _SCORES = np.sinh(np.linspace(-3.5, 3.5, 57))  # the nodes in logit mu, in sd
 _STIRLING = 1e4  # above this, differences of log-gammas lose digits
+_NODES_A_PANEL = 14  # enough for the precision of a float
 _MOST_SHOWN = 8
 _DRAWS = 4000
 
@@ -117,11 +119,11 @@ def _weight(logit_spread: np.ndarray) -> np.ndarray:
 
 
 class _Grid:
-    """One arm's beta-binomial posterior. Rows with the same count are summed as one."""
+    """One arm's beta-binomial posterior."""
 
     def __init__(self, successes: np.ndarray, trials: np.ndarray, a: float, b: float) -> None:
         columns = successes, trials - successes, trials
-        self.tallies = [np.unique(column, return_counts=True) for column in columns]
+        self.tallies = [_tally(column) for column in columns]
         self.a, self.b, self.start = a, b, logit((a + successes.sum()) / (a + b + trials.sum()))
 
     def at(self, logit_spread: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -145,6 +147,28 @@ class _Grid:
             for shape, (counts, rows) in zip(shapes, self.tallies, strict=True)
         )
         return wins + losses - tries + self.a * np.log(mu) + self.b * np.log(rest)
+
+
+def _tally(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A few counts, with weights that give the sum of `_log_rising` over all of them.
+
+    It is smooth in the log of the count. So where an e-fold has many, it is interpolated.
+    """
+    counts, rows = np.unique(counts[counts > 0], return_counts=True)
+    panel, within = np.divmod(np.log(counts), 1)
+    nodes, found = chebyshev.chebpts1(_NODES_A_PANEL), [np.empty((2, 0))]
+    for number in np.unique(panel):
+        own = panel == number
+        if own.sum() <= len(nodes):
+            found.append(np.array([counts[own], rows[own]]))
+            continue
+        at_rows, at_nodes = (
+            chebyshev.chebvander(u, len(nodes) - 1).T for u in (2 * within[own] - 1, nodes)
+        )
+        weights = np.linalg.solve(at_nodes, at_rows @ rows[own])
+        found.append(np.array([np.exp(number + (nodes + 1) / 2), weights]))
+    few, weights = np.hstack(found)
+    return few, weights
 
 
 def _log_rising(shape: np.ndarray, count: np.ndarray) -> np.ndarray:

@@ -12,13 +12,13 @@ from lecture_models import tables
 from lecture_models.core.draws import label
 from lecture_models.core.errors import DataError
 from lecture_models.core.problem import Point
+from lecture_models.models.categories import Names
 from lecture_models.models.fields import kept_names, numbers_or_constant
-from lecture_models.models.intrinsic_scatter.data.categories import Names
 from lecture_models.tables.rows import RowNames
 
 if TYPE_CHECKING:
     from lecture_models.models.beta_bernoulli import BetaBernoulli
-    from lecture_models.models.intrinsic_scatter.data.measurements import Categories
+    from lecture_models.models.categories import Categories
 
 MAX_ARMS = 50
 """Each arm adds three numbers to sample, to integrate and to show."""

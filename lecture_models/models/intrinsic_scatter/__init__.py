@@ -2,40 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
-from dataclasses import KW_ONLY, dataclass, field, replace
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from lecture_models.core.problem import Exact, Point, Problem, Sampler, Shortcut, Simulator
+from lecture_models.core.problem import Point, Simulator
 from lecture_models.models.fields import altered, assign, column, derived, text
 from lecture_models.models.intrinsic_scatter.data.error_forms import ErrorForm
-from lecture_models.models.intrinsic_scatter.data.measurements import Measurements
 from lecture_models.models.intrinsic_scatter.data.reading import read_measurements
 from lecture_models.models.intrinsic_scatter.outputs import simulation
+from lecture_models.models.intrinsic_scatter.problem import LineProblem
 from lecture_models.models.intrinsic_scatter.spec.assembly import assemble
 from lecture_models.models.intrinsic_scatter.spec.choices import Choices
 from lecture_models.models.intrinsic_scatter.spec.priors import Prior
 from lecture_models.models.intrinsic_scatter.spec.spec import Spec
 from lecture_models.tables import ColumnLike
 
-if TYPE_CHECKING:
-    import pandas as pd
-    import pymc as pm
-    import xarray as xr
-
-    from lecture_models.core.account import Account, Fit
-    from lecture_models.core.scrutiny import LeftOut, Scrutiny
-    from lecture_models.models.intrinsic_scatter.by_hand.posterior import Posterior
-
 type ErrorLike = ColumnLike | float | ErrorForm
 type PriorLike = str | float | Prior
 
 
 @dataclass(frozen=True, eq=False)
-class IntrinsicScatter(Problem):
+class IntrinsicScatter(LineProblem):
     """Fit a line whose points scatter by more than their errors.
 
     Parameters
@@ -155,85 +145,6 @@ class IntrinsicScatter(Problem):
 
     def __post_init__(self) -> None:
         assign(self, spec=assemble(read_measurements(self), Choices.of(self)))
-
-    @property
-    def data(self) -> Measurements:
-        return self.spec.data
-
-    @property
-    def variables(self) -> tuple[str, ...]:
-        return self.spec.reported
-
-    @property
-    def constants(self) -> Collection[str]:
-        return self.spec.constants
-
-    @cached_property
-    def posterior(self) -> Posterior:
-        """The hand-derived posterior. It is made on first use, since it loads Numba."""
-        from lecture_models.models.intrinsic_scatter.by_hand.posterior import Posterior
-
-        return Posterior(self.spec)
-
-    def build(self) -> pm.Model:
-        from lecture_models.models.intrinsic_scatter.factory.model import build
-
-        spec = replace(self.spec, groups=self.posterior.working.spec.groups)  # with its grid
-        return build(spec, self.posterior.outline())
-
-    def build_for_steps(self) -> pm.Model:
-        from lecture_models.models.intrinsic_scatter.factory.model import build
-
-        return build(self.posterior.working.spec, self.posterior.outline(), for_steps=True)
-
-    def references(self) -> dict[str, Sampler]:
-        from lecture_models.models.intrinsic_scatter.by_hand.reference import samplers
-
-        return samplers(self.posterior)
-
-    def exact(self) -> Exact | None:
-        from lecture_models.models.intrinsic_scatter.by_hand.exact import marginals
-
-        return marginals(self.posterior)
-
-    def shortcut(self) -> Shortcut | None:
-        return self.posterior.shortcut()
-
-    def account(self, fit: Fit) -> Account:
-        from lecture_models.models.intrinsic_scatter.outputs.account import account
-
-        return account(self.posterior, fit)
-
-    def scrutinise(self, draws: xr.DataTree) -> Scrutiny:
-        from lecture_models.models.intrinsic_scatter.checks import scrutinise
-
-        return scrutinise(self.posterior, draws)
-
-    def left_out(self, draws: xr.DataTree) -> LeftOut:
-        from lecture_models.models.intrinsic_scatter.outputs.rows import left_out_densities
-
-        return left_out_densities(self.posterior, draws)
-
-    def predict(self, draws: xr.DataTree, x: Any = None) -> pd.DataFrame:
-        """The line, and the true y of a new object, at true `x` in the table's units."""
-        from lecture_models.models.intrinsic_scatter.outputs.prediction import predict
-
-        return predict(self.posterior, draws, x)
-
-    def rows(self, draws: xr.DataTree) -> pd.DataFrame:
-        """Each row's residual, shrunken estimate, and whether it is outlying or sways the fit."""
-        from lecture_models.models.intrinsic_scatter.outputs.rows import row_table
-
-        return row_table(self.posterior, draws)
-
-    def replicate(self, points: Point, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        from lecture_models.models.intrinsic_scatter.outputs.given_x import replicate
-
-        return replicate(self.posterior, points, rng)
-
-    def log_likelihood(self, points: Point) -> np.ndarray:
-        posterior = self.posterior
-        return np.array([posterior.unit_terms(theta).sum() for theta in posterior.theta(points)])
 
     def simulator(self) -> Simulator:
         simulation.require_proper_priors(self.spec)

@@ -9,16 +9,22 @@ import xarray as xr
 from lecture_models.core.errors import DataError
 from lecture_models.core.scrutiny import Influence, RicherFit, Scrutiny
 from lecture_models.models.intrinsic_scatter.by_hand.posterior import Posterior
+from lecture_models.models.intrinsic_scatter.checks import free_scatter
 from lecture_models.models.intrinsic_scatter.checks.clusters import clusters, repeated_labels
 from lecture_models.models.intrinsic_scatter.checks.departures import SUBJECTS, Departures
+from lecture_models.models.intrinsic_scatter.checks.evidence import row_names
 from lecture_models.models.intrinsic_scatter.checks.outliers import outliers
 from lecture_models.models.intrinsic_scatter.outputs.rows import row_table, screened
+
+_SPREADS = "scatter", "group_scatter"
 
 
 def scrutinise(posterior: Posterior, draws: xr.DataTree) -> Scrutiny:
     spec, data, departures = posterior.spec, screened(posterior), Departures(posterior)
     rows = row_table(posterior, draws, data)
     checks: dict[str, Callable[[], RicherFit]] = {}
+    if spec.scatter.constants:
+        checks[free_scatter.SUBJECT] = partial(free_scatter.free_scatter, spec)
     if not spec.outliers:
         checks["outliers"] = partial(outliers, posterior, data, rows["z"].to_numpy())
     for role, subject in SUBJECTS.items():
@@ -34,8 +40,18 @@ def scrutinise(posterior: Posterior, draws: xr.DataTree) -> Scrutiny:
         except DataError:
             unchecked.append(subject)
     most = rows["influence"].argmax()
-    influence = Influence(rows.index[most], rows["influence"].iloc[most])
-    return Scrutiny(_outliers_first(fits, departures), unchecked, influence)
+    position = int(data.position[most])
+    influence = Influence(row_names(spec, [position])[0], rows["influence"].iloc[most])
+    fits = [_with_caution(fit, departures, position, influence.row) for fit in fits]
+    return Scrutiny(_outliers_first(fits, departures), unchecked, influence, spreads=_SPREADS)
+
+
+def _with_caution(fit: RicherFit, departures: Departures, position: int, name: str) -> RicherFit:
+    """A departure may rest on the one row that moves the answer most."""
+    is_departure = fit.name in SUBJECTS and fit.is_preferred
+    if not is_departure or departures.shows_without(fit.name, [position]):
+        return fit
+    return replace(fit, rows=[name], advice=f"It is not clear without {name}, so check that row.")
 
 
 def _outliers_first(fits: list[RicherFit], departures: Departures) -> list[RicherFit]:

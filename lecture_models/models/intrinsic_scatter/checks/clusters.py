@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from lecture_models.core.scrutiny import RicherFit, named
+from lecture_models.models.categories import Categories
 from lecture_models.models.intrinsic_scatter.checks.evidence import Evidence, estimates, quick_fit
-from lecture_models.models.intrinsic_scatter.data.measurements import Categories
 from lecture_models.models.intrinsic_scatter.spec.assembly import assemble
 from lecture_models.models.intrinsic_scatter.spec.priors import Fixed
 from lecture_models.models.intrinsic_scatter.spec.spec import Spec
@@ -23,7 +23,8 @@ def repeated_labels(spec: Spec) -> Categories | None:
 def clusters(spec: Spec, labels: Categories) -> RicherFit:
     """Both fits give each label a mean x of its own, so clusters in x alone count for nothing."""
     column = spec.choices.label
-    richer = assemble(replace(spec.data, groups=labels), spec.choices._replace(group=column))
+    choices = spec.choices._replace(group=column, outliers=False)  # groups cannot have outliers
+    richer = assemble(replace(spec.data, groups=labels), choices)
     assert richer.groups is not None
     no_offsets = replace(richer, groups=replace(richer.groups, prior=Fixed(0.0)))
     evidence = Evidence.of(richer, "groups", quick_fit(no_offsets))
@@ -36,5 +37,5 @@ def clusters(spec: Spec, labels: Categories) -> RicherFit:
         is_preferred=evidence.is_clear,
         finding=f"Rows with the same label are alike, and so are not independent: {named(shared)}.",
         rows=shared,
-        options={"group": column},
+        options={"group": column} | ({"outliers": False} if spec.outliers else {}),
     )

@@ -1,5 +1,7 @@
 """A richer line, against the same line without one part."""
 
+from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 from lecture_models.core.marginals import Estimate
@@ -22,6 +24,13 @@ def estimates(fit: Refit) -> dict[str, Estimate]:
     """Those that are part of the answer."""
     marginals = fit.marginals().items()
     return {name: Estimate.of(d) for name, d in marginals if not name.startswith("x_")}
+
+
+def row_names(spec: Spec, positions: Sequence[int]) -> list[str]:
+    """A label that repeats gets its row's number."""
+    counts = Counter(spec.data.names() if positions and spec.choices.label is not None else ())
+    pairs = zip(map(spec.data.name_at, positions), positions, strict=True)
+    return [f"{name} (row {i + 1})" if counts[name] > 1 else name for name, i in pairs]
 
 
 class Evidence(NamedTuple):

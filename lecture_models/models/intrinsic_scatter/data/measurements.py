@@ -2,26 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
+from lecture_models.models.categories import Categories
 from lecture_models.models.intrinsic_scatter.data.curves import Curves
 from lecture_models.models.intrinsic_scatter.data.readings import DETECTION, Readings
-
-
-class Categories(NamedTuple):
-    """A column of names: each row's `code` is the place of its name among the `levels`."""
-
-    name: str
-    levels: tuple[str, ...]
-    codes: np.ndarray
-
-    def take(self, rows: Any) -> "Categories":
-        return self._replace(codes=self.codes[rows])
-
-    def title(self, level: str) -> str:
-        return f"{self.name}={level}"
 
 
 def within_levels(values: np.ndarray, codes: np.ndarray) -> np.ndarray:

@@ -7,7 +7,8 @@ import numpy as np
 
 from lecture_models import tables
 from lecture_models.core.errors import DataError
-from lecture_models.models.intrinsic_scatter.data.measurements import Categories, Measurements
+from lecture_models.models.categories import Categories
+from lecture_models.models.intrinsic_scatter.data.measurements import Measurements
 from lecture_models.models.intrinsic_scatter.data.refusals import LARGEST
 
 

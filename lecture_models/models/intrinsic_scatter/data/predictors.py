@@ -9,9 +9,8 @@ import numpy as np
 
 from lecture_models import tables
 from lecture_models.core.errors import DataError
-from lecture_models.models.intrinsic_scatter.data.categories import MAX_LEVELS, Names, is_factor
+from lecture_models.models.categories import MAX_LEVELS, Categories, Names, is_factor
 from lecture_models.models.intrinsic_scatter.data.error_forms import ErrorForm
-from lecture_models.models.intrinsic_scatter.data.measurements import Categories
 from lecture_models.models.intrinsic_scatter.data.readings import Readings
 from lecture_models.models.intrinsic_scatter.data.refusals import MAX_NOISY_PREDICTORS
 from lecture_models.tables import Column

@@ -10,9 +10,9 @@ import numpy as np
 
 from lecture_models import tables
 from lecture_models.core.errors import DataError
+from lecture_models.models.categories import Names, indicators
 from lecture_models.models.fields import column_names
 from lecture_models.models.intrinsic_scatter.data import limit_marks
-from lecture_models.models.intrinsic_scatter.data.categories import Names, indicators
 from lecture_models.models.intrinsic_scatter.data.correlations import (
     read_correlations,
     require_possible,
@@ -40,6 +40,13 @@ if TYPE_CHECKING:
     from lecture_models.models.intrinsic_scatter import IntrinsicScatter
 
 
+_NO_ERRORS = (
+    "Give the errors of y, as y_err or y_var. Give confidence limits as interval(LOW, HIGH). "
+    "The model meta computes errors from counts, means or ratios."
+)
+_EXACT = " Only if every y is measured exactly is y_err 0."
+
+
 def read_measurements(given: IntrinsicScatter) -> Measurements:
     table = given.table
     y, typed_side = tables.bounded_numbers(table, given.y, "y")
@@ -51,7 +58,7 @@ def read_measurements(given: IntrinsicScatter) -> Measurements:
 
     y_errors = _errors(table, "y", given.y_err, given.y_var, [y], [True])
     if not y_errors:
-        raise DataError("Give the errors of y, as y_err or y_var. Use 0 if there are none.")
+        raise DataError(_NO_ERRORS + (_EXACT if x else ""))
     x_errors = _errors(table, "x", given.x_err, given.x_var, x, predictors.is_numeric)
     correlations = read_correlations(table, given.xy_corr, given.err_corr, x_errors + y_errors)
     side, threshold = limit_marks.sides(given, y, typed_side), Threshold.read(given, y)

@@ -41,7 +41,8 @@ def account(posterior: Posterior, fit: Fit) -> Account:
         if is_pooled
         else relation(spec, fit.draws, is_limit=is_limit)
     )
-    blame = [] if fit.misfits else _named(notable)  # a wrong model blames good rows
+    # It is often the good rows that sway a model which does not suit.
+    blame = _named(notable.assign(sways=False) if fit.misfits else notable)
     paper_at = partial(paper.paper, spec, fit, scatter_is_limit=is_limit)
     latex, methods_text = paper_at(DEFAULT_LEVEL)
     covariances = [data.covariance(*pair) for pair in data.correlations] or [np.zeros(len(data))]

@@ -23,7 +23,9 @@ def heterogeneity(posterior: Posterior, fit: Fit, *, is_limit: bool) -> Iterator
         tau2 = np.array(astuple(fit.estimates["scatter"])) ** 2
         yield fact("tau2", "τ²", tau2)
         if (variances := spec.data.detections.y_var).all():
-            yield fact("i2_percent", "I², in per cent", 100 / (1 + _typical(variances) / tau2))
+            yield fact(
+                "i2_percent", "I², in per cent", 100 / (1 + typical_variance(variances) / tau2)
+            )
     if spec.groups or not spec.scatter.is_absent:
         new = predict(posterior, fit.draws, None).iloc[0]
         spread = (new["new_q84"] - new["new_q16"]) / 2
@@ -32,7 +34,7 @@ def heterogeneity(posterior: Posterior, fit: Fit, *, is_limit: bool) -> Iterator
         yield Fact("prediction_interval", ends, "95% prediction interval", text)
 
 
-def _typical(variances: np.ndarray) -> float:
+def typical_variance(variances: np.ndarray) -> float:
     """Higgins and Thompson's typical variance within a study."""
     w = variances.min() / variances
     return variances.min() * (len(w) - 1) * w.sum() / (w.sum() ** 2 - w @ w)

@@ -5,65 +5,82 @@ The draws are reweighted by Pareto-smoothed importance sampling (PSIS; Vehtari, 
 """
 
 import warnings
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
+import xarray as xr
 from arviz_stats.base import array_stats
 from scipy.special import logsumexp, ndtri
 
 from lecture_models.core.errors import DataError
 from lecture_models.core.marginals import UNDERFLOW
+from lecture_models.core.problem import Point
 from lecture_models.core.scrutiny import GOOD_K
 from lecture_models.models.intrinsic_scatter.by_hand.importance import Refit, refit, tabulate
 from lecture_models.models.intrinsic_scatter.by_hand.posterior import Posterior
 from lecture_models.models.intrinsic_scatter.outputs.given_x import GivenX, given_x
-from lecture_models.models.intrinsic_scatter.outputs.offsets import affordable_count
+from lecture_models.models.intrinsic_scatter.outputs.offsets import (
+    affordable_count,
+    affordable_points,
+)
 from lecture_models.models.intrinsic_scatter.spec.assembly import without
 from lecture_models.models.intrinsic_scatter.spec.spec import Spec
 
 _EVEN = 0.3  # log weights of a smaller sd need no smoothing
+_GOOD_FOR_TAILS = 0.5  # a k that is low enough for the ends of an interval
+_ROUGH_SWAY = 1.0  # in sd: beyond it, an influence from derivatives is only a guess
 _LEAST_DRAWS = 25  # to fit a tail to
 _REFIT_WORK, _REFIT_POINTS = 3e6, 2048
 _MOST_REFITS, _REFITTED_ROWS = 12, 300_000  # a large table has fewer refits, but at least one
 
 
-class Predicted(NamedTuple):
-    """For each row: its log density, and how far out it lies as a normal's z."""
-
-    log_density: np.ndarray
-    z: np.ndarray
-
-    @classmethod
-    def of(cls, given: GivenX, log_weight: np.ndarray) -> "Predicted":
-        """`log_weight` has the shape (draw, row), and adds up to 1 for each row."""
-        weights = np.exp(given.log_share + log_weight[:, np.newaxis])
-        below, above = (
-            np.sum(weights * tail, axis=(0, 1)).clip(1e-300, 0.5) for tail in given.tails()
-        )
-        z = np.where(below < above, ndtri(below), -ndtri(above))
-        z[given.rows.side * z < 0] = 0.0  # a slack limit surprises no one
-        return cls(logsumexp(given.log_likelihood + log_weight, axis=0), z)
+def surprise(given: GivenX, log_weight: np.ndarray) -> np.ndarray:
+    """How far out each row lies, as a normal's z. `log_weight` has the shape (draw, row)."""
+    weights = np.exp(given.log_share + log_weight[:, np.newaxis])
+    below, above = (np.sum(weights * tail, axis=(0, 1)).clip(1e-300, 0.5) for tail in given.tails())
+    z = np.where(below < above, ndtri(below), -ndtri(above))
+    return np.where(given.rows.side * z < 0, 0.0, z)  # a slack limit surprises no one
 
 
-def by_importance(given: GivenX) -> tuple[Predicted, np.ndarray]:
-    """With each row's k, which is 0 where the weights are nearly even."""
-    log_weight, k = -given.log_likelihood, np.zeros(given.log_likelihood.shape[1])
+def smoothed(log_likelihood: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The draws' log weights without each column; and its k, or 0 if they are nearly even."""
+    log_weight, k = -log_likelihood, np.zeros(log_likelihood.shape[1])
     uneven = np.flatnonzero(log_weight.std(axis=0) > _EVEN)
     k[uneven] = np.inf
     for i in uneven if len(log_weight) >= _LEAST_DRAWS else ():
         try:
             with warnings.catch_warnings(action="ignore"):
-                log_weight[:, i], k[i] = array_stats.psislw(given.log_likelihood[:, i])
+                log_weight[:, i], k[i] = array_stats.psislw(log_likelihood[:, i])
         except ValueError:  # a chain that has stuck leaves a tail of equal weights
             continue
-    return Predicted.of(given, log_weight - logsumexp(log_weight, axis=0)), k
+    return log_weight - logsumexp(log_weight, axis=0), k
+
+
+def without_each(
+    posterior: Posterior,
+    draws: xr.DataTree,
+    quantity: Callable[[Point], np.ndarray],
+    levels: Sequence[float],
+) -> np.ndarray:
+    """Quantiles of a `quantity`, with each row or each whole group left out in turn."""
+    data, points = posterior.spec.data, affordable_points(posterior, draws, 8000)
+    terms = np.array([posterior.unit_terms(theta) for theta in posterior.theta(points)])
+    log_weight, k = smoothed(terms)
+    values, found = quantity(points), np.empty((len(k), len(levels)))
+    for unit in range(len(k)):
+        positions = data.position[data.groups.codes == unit if data.groups else [unit]]
+        marginal = tabulate(values, np.exp(log_weight[:, unit]))
+        if not k[unit] <= _GOOD_FOR_TAILS and (fit := fit_without(posterior, *positions.tolist())):
+            marginal = tabulate(quantity(fit.posterior.variables(fit.theta)), fit.weight)
+        found[unit] = marginal.ppf(levels)
+    return found
 
 
 def to_refit(posterior: Posterior, k: np.ndarray, z: np.ndarray, sway: np.ndarray) -> np.ndarray:
-    """The places of the rows whose weights are bad: those that seem to matter most, if many."""
-    bad = np.flatnonzero(~(k <= GOOD_K))
+    """The places of the rows whose weights are bad or that sway the fit: the worst, if many."""
+    bad = np.flatnonzero(~(k <= GOOD_K) | (sway > _ROUGH_SWAY))
     most = int(np.clip(_REFITTED_ROWS / len(posterior.spec.data), 1, _MOST_REFITS))
     return bad[np.argsort(-(np.abs(z) + sway)[bad])[:most]]
 
@@ -89,14 +106,14 @@ def _fit_without(spec: Spec, positions: tuple[int, ...]) -> Refit | None:
     return refit(Posterior(rest), _REFIT_WORK, [whole.modes[0].ellipsoid])
 
 
-def by_refit(posterior: Posterior, position: int) -> tuple[Predicted, np.ndarray] | None:
-    """With the medians of the line's height and slopes, on standardised x."""
-    data, other = posterior.spec.data, fit_without(posterior, position)
+def by_refit(posterior: Posterior, *positions: int) -> tuple[np.ndarray, np.ndarray] | None:
+    """Their `surprise`, and the medians of the line's height and slopes on standardised x."""
+    data, other = posterior.spec.data, fit_without(posterior, *positions)
     if other is None:
         return None
     other = other.thinned(affordable_count(posterior, _REFIT_POINTS))
     values = other.posterior.values(other.theta)
-    given = given_x(posterior, data.take(data.position == position), values)
+    given = given_x(posterior, data.take(np.isin(data.position, positions)), values)
     lines = values[:, posterior.layout.at.height :].T[: 1 + len(data.x_names)]
     medians = np.array([tabulate(line, other.weight).ppf(0.5) for line in lines])
-    return Predicted.of(given, np.log(other.weight + UNDERFLOW)[:, None]), medians
+    return surprise(given, np.log(other.weight + UNDERFLOW)[:, None]), medians

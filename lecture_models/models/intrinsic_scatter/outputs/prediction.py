@@ -10,13 +10,14 @@ from scipy.special import ndtri
 from lecture_models.core.errors import DataError
 from lecture_models.core.marginals import PROBABILITIES
 from lecture_models.core.problem import Point
+from lecture_models.models.categories import indicators
 from lecture_models.models.intrinsic_scatter.by_hand.posterior import Posterior
-from lecture_models.models.intrinsic_scatter.data.categories import indicators
 from lecture_models.models.intrinsic_scatter.data.points import has_names, read_levels, read_x
 from lecture_models.models.intrinsic_scatter.outputs.offsets import affordable_points, group_offsets
 from lecture_models.models.intrinsic_scatter.spec.spec import Spec
 
 MAX_POINTS = 10_000
+_NEW_OBJECTS, _MOST_REPEATS = 200_000, 16  # at a few points, each draw has several new objects
 
 
 def predict(posterior: Posterior, draws: xr.DataTree, x: Any) -> pd.DataFrame:
@@ -78,11 +79,13 @@ def bands(
     `offsets` has the shape (draw, point).
     """
     count = len(draws["scatter"])
-    scores = np.random.default_rng(0).permutation(ndtri((np.arange(count) + 0.5) / count))
+    repeats = int(np.clip(_NEW_OBJECTS / count / len(points), 1, _MOST_REPEATS))
+    scores = ndtri((np.arange(repeats * count) + 0.5) / (repeats * count))
+    scores = np.random.default_rng(0).permutation(scores).reshape(repeats, count)
     quantiles, levels = [], list(PROBABILITIES.values())
     for i, point in enumerate(points):
         line = line_at(spec, draws, point) + (0.0 if offsets is None else offsets[:, i])
         noise = scores * scatter_of_a_new_object(spec, draws, point)
-        quantiles.append(np.quantile([line, line + noise], levels, axis=1))
+        quantiles.append(np.c_[np.quantile(line, levels), np.quantile(line + noise, levels)])
     of_line, of_new = (dict(zip(PROBABILITIES, q, strict=True)) for q in np.transpose(quantiles))
     return of_line, of_new

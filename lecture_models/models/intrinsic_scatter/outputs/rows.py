@@ -3,11 +3,10 @@
 import numpy as np
 import pandas as pd
 import xarray as xr
-from scipy.special import logsumexp, ndtri
+from scipy.special import ndtri
 
 from lecture_models.core.marginals import Estimate
 from lecture_models.core.problem import Point
-from lecture_models.core.scrutiny import LeftOut
 from lecture_models.models.intrinsic_scatter.by_hand.posterior import Posterior
 from lecture_models.models.intrinsic_scatter.data.measurements import Measurements
 from lecture_models.models.intrinsic_scatter.data.readings import DETECTION
@@ -35,18 +34,26 @@ def row_table(
     posterior: Posterior, draws: xr.DataTree, data: Measurements | None = None
 ) -> pd.DataFrame:
     """For the rows `data`, or for all. A large table is averaged over fewer draws."""
-    return _table(posterior, draws, data).drop(columns="in_sample")
-
-
-def left_out_densities(posterior: Posterior, draws: xr.DataTree) -> LeftOut:
-    """Of y in the table's units, so that a fit of y can be compared with one of its logarithm."""
-    table, data = _table(posterior, draws, None), posterior.spec.data
-    y, log_jacobian = table["y"].to_numpy(), np.zeros(len(data))
-    if data.logged[-1]:
-        y = 10**y
-        log_jacobian = np.where(data.side == DETECTION, -np.log(np.log(10) * y), 0.0)
-    out, within = (table[name].to_numpy() + log_jacobian for name in ("log_density", "in_sample"))
-    return LeftOut(np.c_[y, data.side], out, within, table["pareto_k"].to_numpy())
+    data = posterior.spec.data if data is None else data
+    count = int(np.clip(2e7 / len(data), 40, 2000))
+    points = affordable_points(posterior, draws, count)
+    values = posterior.values_of(points)
+    offsets, size = draw_offsets(posterior, values, data), max(200_000 // count, 1)
+    checks = []
+    for block in (slice(i, i + size) for i in range(0, len(data), size)):
+        of_block = Offsets(offsets.of_groups, *(array[:, block] for array in offsets[1:]))
+        checks.append(_check(posterior, data.take(block), points, values, of_block))
+    found = {name: np.concatenate([check[name] for check in checks]) for name in checks[0]}
+    _mend_by_refits(posterior, data, values, found)
+    found["outlying"] = np.abs(found["z"]) > -ndtri(OUTLYING_CHANCE / 2 / len(posterior.spec.data))
+    found["sways"] = found["influence"] > SWAYS
+    if posterior.spec.outliers:
+        found["outlying"] |= found["p_outlier"] > 1 / 2
+    if data.groups:
+        found["group"] = np.array(data.groups.levels, object)[data.groups.codes]
+        found["offset"] = offsets.of_groups.mean(axis=0)[data.groups.codes]
+        found["offset_sd"] = offsets.of_groups.std(axis=0)[data.groups.codes]
+    return pd.DataFrame(found, index=pd.Index(data.names(), name="row"))
 
 
 def screened(posterior: Posterior) -> Measurements:
@@ -70,29 +77,6 @@ def notable_rows(posterior: Posterior, draws: xr.DataTree) -> pd.DataFrame:
     return table[table["outlying"] | table["sways"]]
 
 
-def _table(posterior: Posterior, draws: xr.DataTree, data: Measurements | None) -> pd.DataFrame:
-    data = posterior.spec.data if data is None else data
-    count = int(np.clip(2e7 / len(data), 40, 2000))
-    points = affordable_points(posterior, draws, count)
-    values = posterior.values_of(points)
-    offsets, size = draw_offsets(posterior, values, data), max(200_000 // count, 1)
-    checks = []
-    for block in (slice(i, i + size) for i in range(0, len(data), size)):
-        of_block = Offsets(offsets.of_groups, *(array[:, block] for array in offsets[1:]))
-        checks.append(_check(posterior, data.take(block), points, values, of_block))
-    found = {name: np.concatenate([check[name] for check in checks]) for name in checks[0]}
-    _mend_by_refits(posterior, data, values, found)
-    found["outlying"] = np.abs(found["z"]) > -ndtri(OUTLYING_CHANCE / 2 / len(posterior.spec.data))
-    found["sways"] = found["influence"] > SWAYS
-    if posterior.spec.outliers:
-        found["outlying"] |= found["p_outlier"] > 1 / 2
-    if data.groups:
-        found["group"] = np.array(data.groups.levels, object)[data.groups.codes]
-        found["offset"] = offsets.of_groups.mean(axis=0)[data.groups.codes]
-        found["offset_sd"] = offsets.of_groups.std(axis=0)[data.groups.codes]
-    return pd.DataFrame(found, index=pd.Index(data.names(), name="row"))
-
-
 def _lines(posterior: Posterior, values: np.ndarray) -> np.ndarray:
     """The height and the slopes, of shape (draw, coefficient)."""
     return values[:, posterior.layout.at.height :][:, : 1 + len(posterior.spec.data.x_names)]
@@ -104,7 +88,7 @@ def _mend_by_refits(
     ours = [Estimate.of(line) for line in _lines(posterior, values).T]
     for i in left_out.to_refit(posterior, found["pareto_k"], found["z"], found["influence"]):
         if refitted := left_out.by_refit(posterior, int(data.position[i])):
-            ([found["log_density"][i]], [found["z"][i]]), medians = refitted
+            [found["z"][i]], medians = refitted
             pairs = zip(ours, medians, strict=True)
             shifts = [abs(median - e.median) / e.spread for e, median in pairs if e.spread]
             found["influence"][i], found["pareto_k"][i] = max(shifts, default=0.0), 0.0
@@ -116,7 +100,7 @@ def _check(
     given = given_x(posterior, data, values, offsets)
     log_joint, log_likelihood = given.log_joint - given.log_selected, given.log_likelihood
     z, limit = given.residual / np.sqrt(given.variance), data.side != DETECTION
-    predicted, pareto_k = left_out.by_importance(given)
+    log_weight, pareto_k = left_out.smoothed(log_likelihood)
 
     # The standardised residual is known for a detection, and a truncated normal for a limit.
     log_tail = np.where(limit, given.log_joint - given.log_share, 0.0)
@@ -148,10 +132,8 @@ def _check(
         "shrunken_sd": np.sqrt(
             np.sum(share * (spread + (true_y - shift) ** 2), axis=(0, 1)).clip(0)
         ),
-        "z": predicted.z,
+        "z": left_out.surprise(given, log_weight),
         "influence": np.abs(moves).max(axis=0, initial=0),
-        "log_density": predicted.log_density,
-        "in_sample": logsumexp(log_likelihood, axis=0) - np.log(len(values)),
         "pareto_k": pareto_k,
     }
     if posterior.spec.outliers:

@@ -7,9 +7,10 @@ import numpy as np
 
 from lecture_models.core.draws import label
 from lecture_models.core.errors import DataError, require_count
+from lecture_models.models.intrinsic_scatter.data.cell_fit import FAINT
 from lecture_models.models.intrinsic_scatter.data.measurements import Measurements
 from lecture_models.models.intrinsic_scatter.data.scaled import Scaled
-from lecture_models.models.intrinsic_scatter.data.terms import expand
+from lecture_models.models.intrinsic_scatter.data.terms import Terms, expand
 from lecture_models.models.intrinsic_scatter.spec.errors import Errors
 from lecture_models.models.intrinsic_scatter.spec.line import WIDTH
 from lecture_models.models.intrinsic_scatter.spec.mixture import Mixture, fit_mixture, one_normal
@@ -23,6 +24,7 @@ from lecture_models.models.intrinsic_scatter.spec.within_groups import (
 MAX_COMPONENTS = 6
 _USUAL_COMPONENTS = 3  # the most that are tried unasked
 _ROWS_A_COMPONENT = 10
+_DOUBT = 2.0  # on the variance of a regression that is carried beyond its rows
 _MOST_ROWS = 20_000  # that the mixture is fitted to
 
 
@@ -64,7 +66,7 @@ class Population(Part):
         counts, few = range(components or 1, most + 1), rows.thinned(_MOST_ROWS)
         mixture, shape = one_normal(len(data.x_names)), None
         if most > 1 and data.groups is None:
-            terms, log_weight, per_row = expand(few, errors.blurs[:-1])
+            terms, log_weight, per_row = _placed_by_y(few, expand(few, errors.blurs[:-1]))
             x, x_var = scaled.standardised(terms.x), terms.x_var / scaled.spread**2
             mixture = fit_mixture(x, x_var, log_weight, per_row, counts)
         elif most > 1 and len(data.x_names) == 1:
@@ -153,6 +155,27 @@ def _shape_matters(data: Measurements, *, departs: bool) -> bool:
         return False  # their columns of 0 and 1 would be taken for the shape
     depends = not all(column.is_normal for column in data.readings[:-1])
     return departs or data.censored or data.threshold is not None or depends
+
+
+def _placed_by_y(rows: Measurements, terms: Terms) -> Terms:
+    """A faint reading only bounds the log of x, and would draw a component as far down as it can.
+
+    So its terms are multiplied by what y says of that x, from a regression on the bright rows.
+    """
+    data, log_weight = terms.data, terms.log_weight.copy()
+    x, x_var = data.x.copy(), data.x_var.copy()
+    for j, column in enumerate(rows.readings[:-1]):
+        is_bright = column.value >= FAINT * column.sd
+        if not column.is_log or is_bright.all() or is_bright.sum() < _ROWS_A_COMPONENT:
+            continue
+        design, faint = np.c_[np.ones(len(rows)), rows.y], np.repeat(~is_bright, terms.counts)
+        expected = design @ np.linalg.lstsq(design[is_bright], rows.x[is_bright, j])[0]
+        variance = _DOUBT * np.var((rows.x[:, j] - expected)[is_bright])
+        gap, total = np.repeat(expected, terms.counts) - x[:, j], x_var[:, j] + variance
+        log_weight[faint] -= ((np.log(total) + gap**2 / total) / 2)[faint]
+        x[faint, j] += (gap * x_var[:, j] / total)[faint]
+        x_var[faint, j] *= variance / total[faint]
+    return Terms(replace(data, x=x, x_var=x_var), log_weight, terms.counts)
 
 
 def _sd_shape(noise: float) -> float:

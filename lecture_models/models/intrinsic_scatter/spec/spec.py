@@ -6,7 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from lecture_models.models.intrinsic_scatter.data.measurements import Categories, Measurements
+from lecture_models.models.categories import Categories
+from lecture_models.models.intrinsic_scatter.data.measurements import Measurements
 from lecture_models.models.intrinsic_scatter.data.readings import DETECTION
 from lecture_models.models.intrinsic_scatter.data.scaled import Scaled
 from lecture_models.models.intrinsic_scatter.data.terms import Terms, expand

@@ -20,7 +20,7 @@ from lecture_models.models.intrinsic_scatter.outputs.figures.pooled import Poole
 from lecture_models.models.intrinsic_scatter.outputs.figures.shown import Shown
 from lecture_models.models.pictures import Panels, axis_label
 
-_MOST_PAGES = 8  # of a forest plot. Few readers would turn more, and each takes time to draw
+MOST_PAGES = 8  # of a forest plot. Few readers would turn more, and each takes time to draw
 _LONGEST_NOTE = 40  # characters that fit along the y axis
 
 
@@ -31,7 +31,7 @@ def pictures(posterior: Posterior, fit: Fit, notable: pd.DataFrame) -> list[Pict
     if spec.factors:
         return [_levels(shown, k) for k in range(len(spec.factors))]
     figure = PooledFigure(shown, fit.estimates.get("intercept"))
-    if len(spec.data) > _MOST_PAGES * forest.ROWS_ON_A_PAGE:
+    if len(spec.data) > MOST_PAGES * forest.ROWS_ON_A_PAGE:
         return [_compact(figure)]
     pages = forest.pages(len(spec.data))
     return [_page(figure, rows, number, len(pages)) for number, rows in enumerate(pages, 1)]

@@ -8,7 +8,7 @@ import numpy as np
 
 from lecture_models.core.draws import spread_points
 from lecture_models.display.style import ANSWER, shortened
-from lecture_models.models.intrinsic_scatter.data.measurements import Categories
+from lecture_models.models.categories import Categories
 from lecture_models.models.intrinsic_scatter.outputs.figures.marks import (
     draw_rows,
     fit_view,

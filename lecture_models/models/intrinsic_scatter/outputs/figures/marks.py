@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from lecture_models.display.style import ACCENT, INK, MUTED, PALETTE, shortened
-from lecture_models.models.intrinsic_scatter.data.measurements import Categories
+from lecture_models.models.categories import Categories
 from lecture_models.models.intrinsic_scatter.data.readings import (
     DETECTION,
     LOWER_LIMIT,

@@ -95,7 +95,7 @@ class PooledFigure:
             for y, reach, side in zip(data.y, self._marks.bars[:, 0], data.side, strict=True)
         ]
         shrunken = np.c_[table["shrunken"], _Z_95 * table["shrunken_sd"]]
-        names = _distinct_names(data)
+        names = distinct_names(data)
         return Forest(names, texts, self._marks, shrunken, self._summaries, self._view)
 
 
@@ -103,7 +103,7 @@ def _text(middle: float, low: float, high: float, spread: float) -> str:
     return f"{rounded(middle, spread)} [{interval(low, high, spread)}]"
 
 
-def _distinct_names(data: Measurements) -> list[str]:
+def distinct_names(data: Measurements) -> list[str]:
     """Labels that repeat, or that do once they are shortened, get the number of their row."""
     names = [shortened(name, _LONGEST_NAME) for name in data.names()]
     counts = Counter(names)

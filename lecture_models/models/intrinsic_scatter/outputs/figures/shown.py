@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from lecture_models.models.categories import Categories
 from lecture_models.models.intrinsic_scatter.by_hand.posterior import Posterior
-from lecture_models.models.intrinsic_scatter.data.measurements import Categories, Measurements
+from lecture_models.models.intrinsic_scatter.data.measurements import Measurements
 from lecture_models.models.intrinsic_scatter.outputs.figures.marks import MOST_POINTS, Marks
 from lecture_models.models.intrinsic_scatter.outputs.offsets import affordable_points, group_offsets
 from lecture_models.models.intrinsic_scatter.outputs.rows import row_table, screened

@@ -8,13 +8,26 @@ import pandas as pd
 
 from lecture_models import tables
 from lecture_models.core.errors import DataError
-from lecture_models.models.intrinsic_scatter.data.measurements import Categories
 from lecture_models.tables import Column
 from lecture_models.tables.lookup import find_cells
 from lecture_models.tables.notation import MISSING
 
 MAX_LEVELS = 200
 _LIKE_A_NUMBER = r"[<>≤≥~≈=$€£(\s]*[-+−]?[.,]?\d"
+
+
+class Categories(NamedTuple):
+    """A column of names: each row's `code` is the place of its name among the `levels`."""
+
+    name: str
+    levels: tuple[str, ...]
+    codes: np.ndarray
+
+    def take(self, rows: Any) -> "Categories":
+        return self._replace(codes=self.codes[rows])
+
+    def title(self, level: str) -> str:
+        return f"{self.name}={level}"
 
 
 class Names(NamedTuple):
