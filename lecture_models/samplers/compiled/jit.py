@@ -21,6 +21,9 @@ from numba.extending import register_jitable
 
 from lecture_models.samplers.compiled.borrowing import borrowed
 from lecture_models.samplers.compiled.cache_key import cache_key
+from lecture_models.samplers.compiled.disk_cache import tolerate_cache_faults
+
+tolerate_cache_faults()
 
 _VECTOR = types.float64[::1]
 
