@@ -1,9 +1,14 @@
 """Python's arguments as the command's options."""
 
+import re
 import shlex
-from collections.abc import Mapping
+import sys
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
+
+_WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\S)+""")  # with its quotes, of either shell
+_PLAIN_ON_WINDOWS = re.compile(r"[\w+=:./-]+")
 
 
 def file_name(table: Any) -> str | None:
@@ -12,13 +17,26 @@ def file_name(table: Any) -> str | None:
     return None if path in (None, "-", "<stream>", "<stdin>") else Path(path).name
 
 
+def joined(words: Iterable[str]) -> str:
+    """Quoted for this platform's shell."""
+    return " ".join(map(_for_windows if sys.platform == "win32" else shlex.quote, words))
+
+
+def _for_windows(word: str) -> str:
+    """Its Command Prompt knows only double quotes. Backslashes before one must be doubled."""
+    if _PLAIN_ON_WINDOWS.fullmatch(word):
+        return word
+    inner = re.sub(r'(\\+)(?="|\Z)', r"\1\1", word).replace('"', '""')
+    return f'"{inner}"'
+
+
 def with_options(command: str, arguments: Mapping[str, Any]) -> str:
     """Quoted for a shell.
 
     Examples
     --------
-    >>> with_options("fit", {"x": ["a b", "c"], "log_y": True, "pivot": -1, "group": None})
-    "fit --x 'a b' --x c --log-y --pivot=-1"
+    >>> with_options("fit", {"x": ["a", "b"], "log_y": True, "pivot": -1, "group": None})
+    'fit --x a --x b --log-y --pivot=-1'
     """
     words = []
     for name, value in arguments.items():
@@ -30,7 +48,7 @@ def with_options(command: str, arguments: Mapping[str, Any]) -> str:
                 words += [flag, *item]
             elif item is not None and item is not False:
                 words += [f"{flag}={item}"] if str(item).startswith("-") else [flag, str(item)]
-    return " ".join([command, *map(shlex.quote, words)])
+    return f"{command} {joined(words)}".rstrip()
 
 
 def changed(command: str, arguments: Mapping[str, Any]) -> str:
@@ -42,12 +60,12 @@ def changed(command: str, arguments: Mapping[str, Any]) -> str:
     'fit --pivot=-1 --seed 1 --bend b'
     """
     flags, kept, is_dropped = {_flag(name) for name in arguments}, [], False
-    for word in shlex.split(command):
-        if word.startswith("--"):
-            is_dropped = word.partition("=")[0] in flags
+    for word in _WORD.findall(command):
+        if (bare := word.lstrip("'\"")).startswith("--"):
+            is_dropped = bare.partition("=")[0] in flags
         if not is_dropped:
             kept.append(word)
-    return with_options(shlex.join(kept), arguments)
+    return with_options(" ".join(kept), arguments)
 
 
 def _flag(name: str) -> str:
