@@ -157,7 +157,7 @@ def test_jobs_run_in_other_processes_and_their_errors_come_back():
     script = f"""
 import os, pytest
 from lecture_models.system.parallel import run_jobs
-assert len({{{os.getpid()}, os.getpid(), *run_jobs([os.getpid] * 3, cores=2)}}) == 5
+assert len({{{os.getpid()}, os.getpid(), *run_jobs([os.getpid] * 3, cores=2)}}) == 4
 with pytest.raises(ZeroDivisionError):
     run_jobs([lambda: 1 / 0, os.getpid], cores=2)
 with pytest.raises(RuntimeError, match="died"):

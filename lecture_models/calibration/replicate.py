@@ -34,6 +34,8 @@ class Replicator:
         try:
             with np.errstate(all="ignore"):
                 return self._rank(*self.simulate(rng), rng)
+        except MemoryError:  # which says nothing of the sampler
+            raise
         except Exception as error:  # whatever went wrong is counted, and shown
             return f"{type(error).__name__}: {error}"
 

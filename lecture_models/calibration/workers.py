@@ -2,9 +2,10 @@
 
 import functools
 import threading
-from collections.abc import Callable, Sequence
-from concurrent.futures import Executor, as_completed
+from collections.abc import Callable
+from concurrent.futures import Executor
 from dataclasses import replace
+from itertools import batched
 from typing import Any
 
 import cloudpickle
@@ -16,12 +17,12 @@ from lecture_models.checking.methods import Methods
 from lecture_models.checking.sample import as_seed
 from lecture_models.checking.users_problem import UsersModel, as_problem
 from lecture_models.core.errors import DataError, require_count
-from lecture_models.core.settings import Seed, Settings, no_progress
-from lecture_models.system.parallel import run_jobs, usable_cores
+from lecture_models.core.settings import Seed, Settings
+from lecture_models.system.parallel import run_jobs
 from lecture_models.system.progress import Bars
 
 MAX_REPLICATES = 100_000
-_TASK = 10  # replicates in one task of an executor
+_BATCH = 5  # replicates in one job
 _one_at_a_time = threading.Lock()  # a process has one compiled model, which its threads share
 
 
@@ -83,62 +84,36 @@ def calibrate(
 
     replicator = Replicator(problem, method, settings, seed)  # refuses here, and not in each worker
     if executor is None:
-        outcomes = _here(replicator, replicates, progressbar)
+        work = functools.partial(_run, replicator)
     else:
-        job = cloudpickle.dumps((problem, method, settings, seed))
-        outcomes = _on(executor, job, replicates, progressbar)
-    ordered = sorted(outcomes.items())
+        work = functools.partial(_run_pickled, cloudpickle.dumps((problem, method, settings, seed)))
+    with Bars(["replicates"], shown=progressbar) as bars:
+        batches = run_jobs(
+            [functools.partial(work, numbers) for numbers in batched(range(replicates), _BATCH)],
+            executor=executor,
+            if_lost=_lost,
+            progress=bars.reporter("replicates"),
+        )
+    outcomes = [outcome for batch in batches for outcome in batch][:replicates]
     ranks = pd.DataFrame.from_dict(
-        {i: o for i, o in ordered if isinstance(o, dict)}, orient="index"
+        {i: outcome for i, outcome in enumerate(outcomes) if isinstance(outcome, dict)},
+        orient="index",
     )
-    failures = {i: outcome for i, outcome in ordered if isinstance(outcome, str)}
+    failures = {i: outcome for i, outcome in enumerate(outcomes) if isinstance(outcome, str)}
     is_bare = isinstance(problem, UsersModel)
     model = "your PyMC model" if is_bare else type(problem.original).__name__
     return Calibration(model, name, seed, ranks, failures)
 
 
-def _run(
-    replicator: Replicator, numbers: Sequence[int], progress: Callable[[float], None] = no_progress
-) -> dict[int, Outcome]:
-    outcomes = {}
-    for number in numbers:
-        outcomes[number] = replicator(number)
-        progress(len(outcomes) / len(numbers))
-    return outcomes
+def _run(replicator: Replicator, numbers: tuple[int, ...]) -> list[Outcome]:
+    return [replicator(number) for number in numbers]
 
 
-def _here(replicator: Replicator, replicates: int, progressbar: bool) -> dict[int, Outcome]:
-    cores = usable_cores()
-    shares = {f"worker {i + 1}": range(i, replicates, cores) for i in range(cores)}
-    with Bars(list(shares), shown=progressbar) as bars:
-        jobs = [
-            functools.partial(_run, replicator, share, bars.reporter(name))
-            for name, share in shares.items()
-        ]
-        return {
-            i: outcome for part in run_jobs(jobs, tick=bars.draw) for i, outcome in part.items()
-        }
+def _lost(error: BaseException) -> list[Outcome]:
+    return [f"Its worker was lost: {error!r}."] * _BATCH
 
 
-def _on(executor: Executor, job: bytes, replicates: int, progressbar: bool) -> dict[int, Outcome]:
-    tasks = [range(i, min(i + _TASK, replicates)) for i in range(0, replicates, _TASK)]
-    futures = {executor.submit(_run_pickled, job, task): task for task in tasks}
-    outcomes: dict[int, Outcome] = {}
-    try:
-        with Bars(["replicates"], shown=progressbar) as bars:
-            for future in as_completed(futures):
-                if error := future.exception():
-                    outcomes |= dict.fromkeys(futures[future], f"Its worker was lost: {error!r}.")
-                else:
-                    outcomes |= future.result()
-                bars.reporter("replicates")(len(outcomes) / replicates)
-    finally:
-        for future in futures:
-            future.cancel()
-    return outcomes
-
-
-def _run_pickled(job: bytes, numbers: range) -> dict[int, Outcome]:
+def _run_pickled(job: bytes, numbers: tuple[int, ...]) -> list[Outcome]:
     with _one_at_a_time:
         return _run(_unpickled(job), numbers)
 

@@ -33,6 +33,7 @@ class Bars:
     def __enter__(self) -> Self:
         if not self._progress.disable:
             self._progress.start()
+            self._progress.console.show_cursor()  # or a signal would leave it hidden
         return self
 
     def __exit__(self, *exception: object) -> None:
