@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Collection
 from dataclasses import asdict
 from importlib.metadata import version
 from platform import python_version
@@ -9,6 +10,7 @@ from typing import Any
 
 import xarray as xr
 
+from lecture_models.checking.pointwise import pointwise
 from lecture_models.checking.result import Result
 from lecture_models.system.files import PathLike, replacing, write_text
 
@@ -88,8 +90,30 @@ def write_json(result: Result, path: PathLike) -> None:
 def write_draws(result: Result, path: PathLike) -> None:
     """Write netCDF that ArviZ opens: the best run at the root, and every run under ``/runs``."""
     tree = result.draws.copy()
-    runs = {name.replace("/", "_"): run.draws.copy() for name, run in result.runs.items()}
+    groups, left_out = pointwise(result)
+    for name, group in groups.items():
+        tree[name] = xr.DataTree(group)
+    runs = {}
+    for name, stored in _stored_names(result.runs).items():
+        runs[stored] = result.runs[name].draws.copy()
+        runs[stored].attrs["name"] = name
     tree["runs"] = xr.DataTree(children=runs)
     tree.attrs.update(format=FORMAT, summary=as_json(result))
-    with replacing(path) as scratch:
-        tree.to_netcdf(scratch, engine="h5netcdf")
+    if left_out:
+        tree.attrs["left_out"] = " ".join(left_out)
+    contents = tree.to_netcdf(engine="h5netcdf")  # in memory, since HDF5 crashes if a write fails
+    with replacing(path) as draft:
+        draft.write_bytes(contents)
+
+
+def _stored_names(names: Collection[str]) -> dict[str, str]:
+    """A group's name cannot read as a path, so a slash becomes an underscore. No two may clash."""
+    stored: dict[str, str] = {}
+    for name in names:
+        group = name.replace("/", "_")
+        while (
+            not group.strip(".") or group in stored.values() or (group != name and group in names)
+        ):
+            group += "_"
+        stored[name] = group
+    return stored

@@ -120,6 +120,10 @@ class Problem(ABC):
         """Observed values, and a replicate of them at each draw, for the predictive plot."""
         return None
 
+    def row_log_density(self) -> Callable[[Point], np.ndarray] | None:
+        """Its own way to each row's log density, of shape (draw, row), in place of PyMC's."""
+        return None
+
     def predict(self, draws: xr.DataTree, x: Any = None) -> pd.DataFrame:
         raise DataError("This model has no predict(). Work from result.draws.")
 

@@ -82,6 +82,8 @@ class StockStep:
         accepted = stats.get("accepted", stats.get("mean_tree_accept"))
         tree = self.flat.to_tree(vectors, None if accepted is None else accepted.mean())
         tree["sample_stats"] = make_tree(stats)["posterior"].to_dataset()
+        if "diverging" in stats:  # ArviZ uses it as a mask
+            tree["sample_stats/diverging"] = tree["sample_stats/diverging"].astype(bool)
         return tree
 
 

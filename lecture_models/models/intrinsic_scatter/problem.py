@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -87,6 +87,13 @@ class LineProblem(Problem):
         )
 
         return left_out_densities(self.posterior, draws)
+
+    def row_log_density(self) -> Callable[[Point], np.ndarray]:
+        """Of y in the table's units, given the row's x and the rest of its group."""
+        from lecture_models.models.intrinsic_scatter.outputs.cross_validation import _log_densities
+
+        posterior = self.posterior
+        return lambda points: _log_densities(posterior, self.data, posterior.values_of(points))
 
     def predict(self, draws: xr.DataTree, x: Any = None) -> pd.DataFrame:
         """The line, and the true y of a new object, at true `x` in the table's units."""
