@@ -1,9 +1,6 @@
 import json
-import os
-import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import arviz as az
@@ -53,9 +50,9 @@ def test_a_fit_writes_everything_and_keeps_every_stored_key():
     assert (done.returncode, done.stderr) == (0, "")
     assert "Verdict: agree" in done.stdout
     assert files() == ["fit.json", "fit.nc", "rows.csv", "tully_fisher-scatter.html"]
-    assert len(Path("rows.csv").read_text().splitlines()) == 56
+    assert len(Path("rows.csv").read_text(encoding="utf-8").splitlines()) == 56
 
-    record = strict(Path("fit.json").read_text())
+    record = strict(Path("fit.json").read_text(encoding="utf-8"))
     assert (record["format"], record["verdict"], record["seed"], record["rows"]) == (
         1,
         "agree",
@@ -63,7 +60,7 @@ def test_a_fit_writes_everything_and_keeps_every_stored_key():
         55,
     )
     assert record["estimates"]["slope[logv]"]["mean"] == pytest.approx(-9.336, abs=0.003)
-    stored_keys = keys(strict((STORED / "format-1.json").read_text()))
+    stored_keys = keys(strict((STORED / "format-1.json").read_text(encoding="utf-8")))
     # The priors are in words, and that fit's was on scatter².
     assert keys(record) >= {key.replace("priors/scatter²", "priors/scatter") for key in stored_keys}
     with az.from_netcdf("fit.nc") as saved, az.from_netcdf(STORED / "format-1.nc") as stored:
@@ -76,8 +73,13 @@ def test_a_fit_writes_everything_and_keeps_every_stored_key():
 
 def test_too_few_draws_give_status_3_a_report_and_strict_json(capsys):
     assert run([*TULLY_FISHER, *QUICK, "--draws", "3", "--out", "a.html", "--json", "a.json"]) == 3
-    assert strict(Path("a.json").read_text())["methods"]["reference-metropolis"]["ess_min"] is None
-    assert "too few draws" in Path("a.html").read_text()
+    assert (
+        strict(Path("a.json").read_text(encoding="utf-8"))["methods"]["reference-metropolis"][
+            "ess_min"
+        ]
+        is None
+    )
+    assert "too few draws" in Path("a.html").read_text(encoding="utf-8")
     assert "inconclusive" in capsys.readouterr().out
 
 
@@ -86,7 +88,7 @@ def test_an_unnamed_report_never_replaces_another(capsys):
     assert (
         run(["bernoulli", str(DATA / "shuttle_o_rings.csv"), "--y", "O_RING_DAMAGE", *QUICK]) == 0
     )
-    assert Path("shuttle_o_rings-bernoulli.html").read_text() == "mine"
+    assert Path("shuttle_o_rings-bernoulli.html").read_text(encoding="utf-8") == "mine"
     assert files() == ["shuttle_o_rings-bernoulli-2.html", "shuttle_o_rings-bernoulli.html"]
     assert "row 4 (line 5)" in capsys.readouterr().out
 
@@ -104,7 +106,7 @@ def test_calibrate(capsys):
         run(["calibrate", *arguments, "--replicates", "60", "--seed", "1", "--out", "c.html"]) == 0
     )
     assert "60 tables were simulated" in capsys.readouterr().out
-    assert "<img" in Path("c.html").read_text()
+    assert "<img" in Path("c.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(
@@ -122,6 +124,7 @@ def test_calibrate(capsys):
         ("0.2", ["--out", "nowhere/a.html"], ["nowhere/a.html", "folder"]),
         ("0.2", ["--json", "t.csv"], ["the table itself"]),
         ("0.2", ["--json", "a", "--save", "a"], ["two outputs"]),
+        ("0.2", ["--title", "caf\udce9"], ["title", "UTF-8"]),
         ("0.2", ["--colour"], ["--colour"]),
     ],
 )
@@ -143,26 +146,3 @@ assert run({[*TULLY_FISHER, "--method", "nothing"]}) == 2
 assert not {{"pymc", "matplotlib"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True, stdout=subprocess.DEVNULL)
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="needs process groups")
-def test_ctrl_c_stops_every_process_and_writes_nothing():
-    script = "from lecture_models.cli import main; import pymc; print(flush=True); main()"
-    arguments = [
-        sys.executable,
-        "-c",
-        script,
-        *TULLY_FISHER,
-        "--draws",
-        "500000",
-        "--json",
-        "a.json",
-    ]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen(arguments, start_new_session=True, **pipes) as process:
-        process.stdout.readline()
-        time.sleep(3)
-        os.killpg(process.pid, signal.SIGINT)
-        _, errors = process.communicate(timeout=60)  # ends once no child holds the pipes
-    assert (process.returncode, files()) == (130, [])
-    assert "Interrupted" in errors

@@ -1,81 +1,79 @@
-"""The `lecture-models` command. Nothing heavy is imported until the input has been accepted."""
+"""The `lecture-models` command.
+
+Nothing slow is imported until signals are handled, and nothing heavy until the input is accepted.
+"""
+
+from __future__ import annotations
 
 import gc
+import os
 import sys
 from collections.abc import Sequence
-from importlib.metadata import version
-from pathlib import Path
+from typing import TYPE_CHECKING
 
-from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
+from lecture_models.system.failures import MachineError
+from lecture_models.system.stopping import stop_on_signals
 
-from lecture_models.cli import terminal
-from lecture_models.cli.commands import CalibrationOptions, FitOptions, run_calibration, run_fit
-from lecture_models.cli.signature import model_command
-from lecture_models.core.errors import DataError
-from lecture_models.models import MODELS
+if TYPE_CHECKING:
+    from cyclopts import App
 
 BAD_INPUT = 2
-INTERRUPTED = 130
-
-
-def demo(*, out: Path = Path("reports")) -> int:
-    """Fit the example tables, and write their reports and the illustrated lectures.
-
-    Parameters
-    ----------
-    out
-        The folder to write in.
-    """
-    from lecture_models.cli.examples import write_demo
-
-    return write_demo(out)
+MACHINE_FAILED = 4
 
 
 def make_app() -> App:
-    app = App(
-        name="lecture-models",
-        help="Fit a model with PyMC, check it against hand-written samplers and the exact answer, "
-        "and write a report.",
-        help_epilogue="Exit status: 0, the answers agree; 2, bad input; 3, they disagree or the "
-        "check is inconclusive.",
-        help_format="plaintext",
-        version=lambda: version("lecture-models"),
-        default_parameter=Parameter(negative=()),
-        result_action="return_value",
-        exit_on_error=False,
-        print_error=False,
-        suppress_keyboard_interrupt=False,
-    )
-    calibrate = App(
-        name="calibrate", help="Test a sampler on tables simulated from a model's priors."
-    )
-    for model in MODELS:
-        app.command(model_command(model, FitOptions, run_fit), name=model.command)
-        calibrate.command(
-            model_command(model, CalibrationOptions, run_calibration), name=model.command
-        )
-    app.command(calibrate)
-    app.command(demo)
-    return app
+    from lecture_models.cli import app
+
+    return app.make_app()
 
 
 def run(arguments: Sequence[str]) -> int:
     """Run one command, and return its exit status."""
+    from cyclopts import CycloptsError, UnusedCliTokensError
+
+    from lecture_models.cli import terminal
+    from lecture_models.core.errors import DataError
+
     try:
         return make_app()(list(arguments)) or 0
     except UnusedCliTokensError as error:
         terminal.complain(f"{error} An option takes one value: repeat it, as in --x a --x b.")
-        return BAD_INPUT
     except (DataError, CycloptsError) as error:
         terminal.complain(str(error))
-        return BAD_INPUT
-    except KeyboardInterrupt:
-        terminal.complain("Interrupted. No report of this run was written.")
-        return INTERRUPTED
+    return BAD_INPUT
 
 
 def main() -> None:
+    """A failure of the machine gets one line. Any other exception is a bug, with its traceback."""
+    stop_on_signals()
     gc.set_threshold(200_000)  # importing PyMC makes a million objects, and next to no garbage
-    status = run(sys.argv[1:])
+    try:
+        status = _run_as_a_process()
+    except (MachineError, MemoryError, OSError) as error:
+        if sys.flags.dev_mode:
+            raise
+        print("lecture-models:", *_in_words(error).split(), file=sys.stderr)
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or what is unsent fails again at the exit
+        status = MACHINE_FAILED
     gc.freeze()  # so that they are not all examined once more on the way out
     sys.exit(status)
+
+
+def _run_as_a_process() -> int:
+    from lecture_models.system.workspace import workspace
+
+    if sys.stdout is None:
+        raise MachineError(f"Standard output is closed. Send it to a file, or to {os.devnull}.")
+    try:
+        with workspace():
+            return run(sys.argv[1:])
+    except SystemExit as leaving:
+        if isinstance(leaving.__context__, BrokenPipeError):  # Rich would exit with 1, as for a bug
+            raise MachineError("Standard output was closed before all was shown.") from None
+        raise
+
+
+def _in_words(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "There is not enough memory. Free some, or ask for fewer draws."
+    return f"The system reports: {error}." if isinstance(error, OSError) else str(error)

@@ -1,11 +1,12 @@
 """What the commands do: accept the input, run, write, and show."""
 
-import signal
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+import os
+import sys
+import unicodedata
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +16,9 @@ from lecture_models.cli.signature import Request
 from lecture_models.core.account import Picture
 from lecture_models.core.errors import DataError, require_count
 from lecture_models.core.problem import Problem
-from lecture_models.system.files import replacing, require_kind, require_writable
+from lecture_models.system.files import require_kind, require_writable, unused, write_together
 from lecture_models.system.parallel import when_idle
+from lecture_models.system.spreadsheet import write_csv
 
 NOT_AGREED = 3
 
@@ -95,9 +97,9 @@ def run_fit(request: Request, options: FitOptions) -> int:
     if options.rows and request.model.rows is Problem.rows:
         raise DataError("This model has no results row by row. Leave out --rows.")
     wording = _accept_wording(request, options)
-    out = options.out or _new_name(request.file, request.model.command)
+    out = options.out or _default_name(request.file, request.model.command)
     outputs = {
-        "html": out,
+        "html": options.out or unused(out),
         "json": options.json,
         "nc": options.save,
         "pdf": options.pdf,
@@ -105,7 +107,7 @@ def run_fit(request: Request, options: FitOptions) -> int:
     }
     problem = _accept(request, outputs)
 
-    with _interruptible(), when_idle(_prepare_to_draw):
+    with when_idle(_prepare_to_draw):
         result = lm.check(
             problem,
             methods=options.method or None,
@@ -124,9 +126,10 @@ def run_fit(request: Request, options: FitOptions) -> int:
         options.json: partial(lm.write_json, result),
         options.save: partial(lm.write_draws, result),
         options.pdf: partial(lm.write_figures, shown),
-        options.rows: lambda path: result.rows().to_csv(path),
+        options.rows: lambda path: write_csv(result.rows(), path),
     }
-    _write_all({path: write for path, write in writers.items() if path})
+    wanted = {path: write for path, write in writers.items() if path}
+    out = write_together(wanted, unnamed=None if options.out else out)[out]
     terminal.show_fit(shown, command)
     terminal.say(f"Report: {out}")
     return exit_status(result.verdict)
@@ -136,6 +139,9 @@ def _accept_wording(request: Request, options: FitOptions) -> dict[str, Any]:
     """The arguments for `presented` that were given."""
     given = {name: getattr(options, name) for name in ("title", "xlabel", "ylabel", "level")}
     given = {name: value for name, value in given.items() if value not in (None, ())}
+    texts = options.title or "", options.ylabel or "", *options.xlabel
+    if any(unicodedata.category(character) == "Cs" for text in texts for character in text):
+        raise DataError("A title or label has bytes that are not UTF-8. Type it in UTF-8.")
     if given:  # the import is slow, and other refusals need not wait for it
         from lecture_models.report.presentation import require_presentable
 
@@ -154,20 +160,16 @@ def _prepare_to_draw() -> None:
 
 
 def run_calibration(request: Request, options: CalibrationOptions) -> int:
-    out = options.out or _new_name(request.file, "calibration")
-    problem = _accept(request, {"html": out})
-    with _interruptible():
-        result = lm.calibrate(
-            problem,
-            options.method,
-            replicates=options.replicates,
-            rng=options.seed,
-            progressbar=True,
-        )
+    out = options.out or _default_name(request.file, "calibration")
+    problem = _accept(request, {"html": options.out or unused(out)})
+    result = lm.calibrate(
+        problem, options.method, replicates=options.replicates, rng=options.seed, progressbar=True
+    )
     command = request.command(
         "calibrate", method=result.method, replicates=result.replicates, seed=result.seed
     )
-    lm.write_report(result, out, command=command)
+    write = partial(lm.write_report, result, command=command)
+    out = write_together({out: write}, unnamed=None if options.out else out)[out]
     terminal.show_table(result.summary())
     terminal.show_verdict(result)
     terminal.say(f"Report: {out}")
@@ -178,51 +180,33 @@ def exit_status(verdict: str) -> int:
     return 0 if verdict == "agree" else NOT_AGREED
 
 
-def _new_name(file: str, kind: str) -> Path:
-    """A report that the user did not name never replaces an earlier one."""
-    stem = f"{'stdin' if file == '-' else Path(file).stem}-{kind}"
-    names = (Path(f"{stem}-{n}.html" if n > 1 else f"{stem}.html") for n in count(1))
-    return next(name for name in names if not name.exists())
+def _default_name(file: str, kind: str) -> Path:
+    return Path(f"{'stdin' if file == '-' else Path(file).stem}-{kind}.html")
 
 
 def _accept(request: Request, outputs: Mapping[str, Path | None]) -> Any:
     """The problem, once it is known that every output can be written and would destroy no input."""
-    taken = [Path(request.file)]
+    if request.file == "-" and sys.stdin is None:
+        raise DataError("Standard input is closed. Send the table to it, or give the table's path.")
+    taken = set()
     for kind, path in outputs.items():
         if path is None:
             continue
         require_writable(path)
-        for other in taken:
-            if path.resolve() == other.resolve() or (
-                path.exists() and other.exists() and path.samefile(other)
-            ):
-                role = "the table itself" if other is taken[0] else "given for two outputs"
-                raise DataError(f"Cannot write '{path}': it is {role}. Give another name.")
+        if _is_the_table(path, request.file):
+            raise DataError(f"Cannot write '{path}': it is the table itself. Give another name.")
+        if path.resolve() in taken:
+            raise DataError(
+                f"Cannot write '{path}': it is given for two outputs. Give another name."
+            )
         require_kind(path, kind)
-        taken.append(path)
-    return request.model(lm.read_table(request.file, sheet=request.sheet), **request.arguments)
+        taken.add(path.resolve())
+    return request.problem()
 
 
-def _write_all(writers: Mapping[Path, Callable[[Path], Any]]) -> None:
-    """Every file takes its place only once all are complete."""
-    with ExitStack() as stack, _interruptible():
-        for path, write in writers.items():
-            write(stack.enter_context(replacing(path)))
-
-
-@contextmanager
-def _interruptible() -> Iterator[None]:
-    """Ctrl-C ends the block with KeyboardInterrupt, even if a library swallows or disguises it."""
-    heard = []
-
-    def hear(*_: Any) -> None:
-        heard.append(True)
-        raise KeyboardInterrupt
-
-    previous = signal.signal(signal.SIGINT, hear)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, previous)
-        if heard:
-            raise KeyboardInterrupt
+def _is_the_table(path: Path, file: str) -> bool:
+    """Under any of its names, and also if the shell has opened it as standard input."""
+    with suppress(OSError):  # there is no such file
+        table = os.fstat(sys.stdin.fileno()) if file == "-" else Path(file).expanduser().stat()
+        return os.path.samestat(table, path.stat())
+    return False
