@@ -56,6 +56,10 @@ RIGHT: dict[str, tuple[Any, Table]] = {
     "x errors and limits": (lm.IntrinsicScatter, partial(_line, x_err=0.3, censored=0.2)),
     "Skewed x with errors": (lm.IntrinsicScatter, partial(_line, x_err=0.3, population="skewed")),
     "A mean, with labels in pairs": (lm.IntrinsicScatter, _studies),
+    "A meta-analysis": (
+        lm.MetaAnalysis,
+        lambda rng, rows: _line(rng, rows, slope=0.0) | {"x": None},
+    ),
     "Bernoulli counts": (lm.BetaBernoulli, _counts),
     "Detection limit": (lm.DetectionLimit, lambda rng, rows: {"y": rng.random(rows)}),
 }

@@ -1,8 +1,10 @@
 """The second verdict: whether the model suits the table."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Any, Self
+
+import numpy as np
 
 from lecture_models.checking.sensitivity import Change
 from lecture_models.core.marginals import Estimate
@@ -57,7 +59,10 @@ class ModelCheck:
             return cls(fit.name, True, message, fit.estimates, (), {}, fit.subject)
         # A line's slope says more than its intercept does, and both say more than its scatter.
         label = min(changed, key=lambda name: "[" not in name)
-        before, after = (digits.with_interval(side[label]) for side in (ours, fit.estimates))
+        shown = scrutiny.reported.get(label, list)
+        with np.errstate(all="ignore"):
+            sides = [Estimate(*shown(astuple(side[label]))) for side in (ours, fit.estimates)]
+        before, after = map(digits.with_interval, sides)
         name = scrutiny.names.get(label, label)
         change = f"Allowing for {fit.subject}, {name} is {after} and not {before}."
         message = " ".join(filter(None, [fit.finding, change, fit.advice]))

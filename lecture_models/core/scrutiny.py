@@ -1,6 +1,6 @@
 """What a model finds when it is set against the nearest richer models."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -52,6 +52,8 @@ class Scrutiny:
     """Of the row that has the most."""
     names: Mapping[str, str] = field(default_factory=dict)
     """What a message should call an estimate, by its label; and what it should call a "row"."""
+    reported: Mapping[str, Callable[[Any], Any]] = field(default_factory=dict)
+    """Rising functions that take an estimate to the scale that a message should give it on."""
     spreads: Collection[str] = ()
     """The labels of the estimates that are standard deviations."""
 

@@ -74,6 +74,7 @@ def test_effect_sizes_are_escalcs(measure):
 @settings(max_examples=20, deadline=None)
 def test_swapping_the_arms_changes_only_the_sign(rows, measure):
     a, b, c, d = np.transpose(rows) + np.array([[0], [1], [0], [1]])
+    a[0] += 1  # a table with no event at all is refused
     one = lm.MetaAnalysis(measure=measure, ai=a, bi=b, ci=c, di=d).data
     other = lm.MetaAnalysis(measure=measure, ai=c, n1i=c + d, ci=a, n2i=a + b).data
     assert (other.y, other.y_var) == (pytest.approx(-one.y), pytest.approx(one.y_var))
@@ -211,7 +212,7 @@ def test_sparse_two_by_two_tables_recover_the_truth(measure, truth):
         ({"measure": "HR", "y": [0.5, 0.8], "y_err": 0.1}, "or its logarithm"),
         ({"measure": "HR", "y": [0.5, 0.8], "y_err": lm.interval([0.3, 0.9], 1)}, "row 2.*between"),
         ({"measure": "HR", "y": [0.5, 0.95], "y_err": lm.interval(0.25, 1)}, "row 2.*middle"),
-        ({"y": [0.5, 0, 0.4], "y_var": [0.1, 0, 0.1]}, "row 2 is 0"),
+        ({"y": [0.5, 0.1, 0.4], "y_var": 0}, "row 1 is 0"),
     ],
 )
 def test_impossible_studies_are_refused(arguments, message):
@@ -222,3 +223,24 @@ def test_impossible_studies_are_refused(arguments, message):
 def test_calibration():
     problem = lm.MetaAnalysis(lm.load_example("bcg"), **BCG)
     assert lm.calibrate(problem, "reference-gibbs", replicates=60, rng=1).verdict == "agree"
+
+
+def test_small_trials_that_one_large_trial_contradicts():
+    size = np.r_[np.round(np.geomspace(20, 200, 12)), 1200, 29000]
+    ratio = np.exp(0.05 - 9 / np.sqrt(size))
+    control = np.round(0.1 * size)
+    result = fit(measure="OR", ai=np.round(ratio * control), n1i=size, ci=control, n2i=size)
+    [check] = [check for check in result.misfits if check.name == "small_studies"]
+    assert np.exp(check.estimates["intercept"].median) == pytest.approx(1, abs=0.1)
+    assert "the pooled odds ratio is" in check.message
+
+
+def test_an_outlier_has_no_weight_and_is_marked():
+    y = np.r_[np.random.default_rng(1).normal(0, 0.12, 14), 3]
+    texts = drawn(fit(y=y, y_err=0.1, outliers=True))[1]
+    assert texts[texts.index("row 15 *") + 1] == "0.0%"
+
+
+def test_an_empty_count_is_named_by_its_own_column():
+    result = fit(measure="RD", **COUNTS | {"ci": [11, np.nan, 2]})
+    assert any(note.endswith("row 2 in 'ci'.") for note in result.account.notes)

@@ -25,4 +25,4 @@ def partial_pooling(problem: BetaBernoulli) -> str:
         return f"{advice}."
     noted = getattr(problem.table, "attrs", {})
     command = shlex.join(["lecture-models", "meta", file_name(problem.table) or "FILE"])
-    return f"{advice}, or run: {with_options(command, {'sheet': noted.get('sheet')} | typed)}"
+    return f"{advice}, or run: {with_options(command, noted.get('options', {}) | typed)}"

@@ -15,6 +15,7 @@ from lecture_models.models.fields import assign, column, derived, text
 from lecture_models.models.intrinsic_scatter import ErrorLike, IntrinsicScatter, PriorLike
 from lecture_models.models.intrinsic_scatter.problem import LineProblem
 from lecture_models.models.intrinsic_scatter.spec.spec import Spec
+from lecture_models.models.meta_analysis.measures import SCALES
 from lecture_models.models.meta_analysis.studies import Studies, read_studies
 from lecture_models.tables import ColumnLike
 
@@ -151,14 +152,14 @@ class MetaAnalysis(LineProblem):
             with np.errstate(all="ignore"):
                 is_number = isinstance(self.threshold, Real)
                 is_possible = is_number and np.isfinite(studies.scale.forward(self.threshold))
-            if not is_possible:
+            if not is_possible or (studies.scale == SCALES["RD"] and abs(self.threshold) >= 1):
                 raise DataError(f"threshold is {self.threshold!r}. Give a {studies.scale.name}.")
         shared = {name: getattr(self, name) for name in _OF_THE_LINE}
         line = IntrinsicScatter(self.table, **studies.arguments, **shared)
         if (is_exact := line.data.y_var == 0).any():
             raise DataError(
                 f"The error of {line.data.take(is_exact).names()[0]} is 0, but no study is exact. "
-                "Give its real error, or empty the cell."
+                "If that stands for a missing one, give --missing."
             )
         assign(self, studies=studies, line=line, spec=line.spec)
 

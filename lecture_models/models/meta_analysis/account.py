@@ -8,6 +8,7 @@ from lecture_models.core.account import Account, Fact, Fit
 from lecture_models.core.draws import label
 from lecture_models.display import digits
 from lecture_models.models.intrinsic_scatter.by_hand.posterior import Posterior
+from lecture_models.models.intrinsic_scatter.outputs.account import IS_A_LIMIT
 from lecture_models.models.intrinsic_scatter.outputs.account import account as of_the_line
 from lecture_models.models.meta_analysis.figures import pictures
 from lecture_models.models.meta_analysis.paper import LEVEL, paper
@@ -20,7 +21,7 @@ def account(posterior: Posterior, studies: Studies, fit: Fit, threshold: float |
     pooling, data = Pooling(posterior, fit, scale), spec.data
     moderators = [*data.x_names[: data.numeric], *(factor.name for factor in spec.factors)]
     meanings = {"scatter": f"τ, the sd of the true {scale.analysed} between studies"}
-    if "group_scatter" in fit.estimates:
+    if pooling.groups:
         meanings = {"scatter": "τ within a study", "group_scatter": "τ between studies"}
     if not moderators:
         meanings["intercept"] = f"the pooled {scale.analysed}"
@@ -28,15 +29,20 @@ def account(posterior: Posterior, studies: Studies, fit: Fit, threshold: float |
     by = f", by {' and '.join(moderators)}" if moderators else ""
     paper_at = partial(paper, pooling, studies)
     latex, methods_text = paper_at(LEVEL)
-    notes = [note.replace("tell the scatter from", "tell τ from") for note in line.notes]
+    notes = [
+        note.replace(f"in {scale.analysed!r}", f"in {studies.sources or repr(scale.analysed)}")
+        for note in line.notes
+        if note != IS_A_LIMIT
+    ]
     slopes = [fact for fact in line.facts if fact.key.startswith(("p_slope", "p_mean"))]
     return replace(
         line,
         title=f"{kind} meta-analysis of {'the ' if scale.is_named else ''}{scale.name}{by}",
-        row_word="effects" if "group_scatter" in fit.estimates else "studies",
+        row_word="effects" if pooling.groups else "studies",
         lead=[*_pooled(pooling), *_heterogeneity(pooling), *_chances(pooling, threshold)],
         facts=slopes if moderators else [],
         notes=[*correction_note(studies, data.names(), data.position), *notes],
+        upper_limits=[],
         meanings={**line.meanings, **meanings},
         pictures=pictures(pooling, studies, line.pictures),
         latex=latex,
@@ -57,7 +63,7 @@ def _pooled(pooling: Pooling) -> Iterator[Fact]:
         level = [factor.title(name)] if factor and name is not None else []
         of = "".join(f" for {title}" for title in level) + pooling.where
         yield from _facts("pooled", f"Pooled {scale.name}{of}", mean.reported(scale), *level)
-        if not pooling.posterior.spec.scatter.is_absent or pooling.tau:
+        if pooling.has_heterogeneity:
             ends = new.reported(scale)
             text = "" if level else "{1} to {2}".format(*ends.texts())
             yield Fact(

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import xarray as xr
-from scipy.special import ndtri
+from scipy.special import ndtri, stdtr
 
 from lecture_models.core.draws import label
 from lecture_models.core.errors import DataError
@@ -14,6 +14,7 @@ from lecture_models.models.intrinsic_scatter import checks
 from lecture_models.models.intrinsic_scatter.by_hand.posterior import Posterior
 from lecture_models.models.intrinsic_scatter.checks.evidence import CHANCE, estimates, quick_fit
 from lecture_models.models.intrinsic_scatter.data.readings import Readings
+from lecture_models.models.intrinsic_scatter.data.variance_nodes import excess_variance
 from lecture_models.models.intrinsic_scatter.outputs.given_x import given_x
 from lecture_models.models.intrinsic_scatter.spec.assembly import assemble
 from lecture_models.models.intrinsic_scatter.spec.spec import Spec
@@ -21,6 +22,7 @@ from lecture_models.models.meta_analysis.binomial import matched_normals
 from lecture_models.models.meta_analysis.studies import Studies
 
 _SMALLNESS = "study's smallness"
+_LEAST_MISFIT = 0.1  # in standard errors: residuals this small are an accident of rounding
 _SPARSE = 10  # a study with a smaller count in any cell has a likelihood that is not normal
 _ROUNDS = 5  # of matching normals to those likelihoods, and fitting again
 
@@ -33,10 +35,12 @@ def scrutinise(posterior: Posterior, studies: Studies, draws: xr.DataTree) -> Sc
         unchecked.pop()
     if studies.cells is not None:
         fits.append(_sparse_counts(spec, studies, studies.cells[:, spec.data.position]))
-    is_pooled = not spec.data.x_names and not spec.factors
-    names = {"intercept": f"the pooled {studies.scale.analysed}"} if is_pooled else {}
-    names |= {"scatter": "τ", "row": "study"}
-    return replace(found, fits=fits, unchecked=unchecked, names=names)
+    names = {"scatter": "τ", "row": "effect" if spec.data.groups else "study"}
+    found = replace(found, fits=fits, unchecked=unchecked, names=names)
+    if spec.data.x_names or spec.factors:
+        return found
+    names = names | {"intercept": f"the pooled {studies.scale.name}"}
+    return replace(found, names=names, reported={"intercept": studies.scale.back})
 
 
 def _small_studies(spec: Spec, studies: Studies) -> RicherFit:
@@ -62,12 +66,25 @@ def _small_studies(spec: Spec, studies: Studies) -> RicherFit:
         subject="small-study effects",
         estimates={name: e for name, e in estimates(fit).items() if name != slope},
         log_bayes_factor=float(ndtri(tail) ** 2 / 2 - 2),  # roughly, to rank it among the rest
-        is_preferred=2 * tail < CHANCE,
+        is_preferred=min(2 * tail, _knapp_hartung(fit.posterior.spec)) < CHANCE,
         finding=f"Small studies find a {'lower' if below > 1 / 2 else 'higher'} "
         f"{studies.scale.name} than large ones do.",
         advice="That is for a study as large as the largest. See the funnel plot: unpublished "
         "studies are one possible cause.",
     )
+
+
+def _knapp_hartung(spec: Spec) -> float:
+    """The p-value of the first slope. Unlike the posterior, it learns from a close fit."""
+    rows = spec.data.detections
+    if rows.groups:
+        return 1.0
+    weight = 1 / np.sqrt(rows.y_var + excess_variance(spec.scaled.rough_nodes))
+    design = weight[:, np.newaxis] * np.c_[np.ones(len(rows)), spec.scaled.standardised(rows.x)]
+    inverse, freedom = np.linalg.pinv(design), len(rows) - design.shape[1]
+    line = inverse @ (weight * rows.y)
+    misfit = max(np.linalg.norm(weight * rows.y - design @ line) / np.sqrt(freedom), _LEAST_MISFIT)
+    return float(2 * stdtr(freedom, -abs(line[1]) / np.linalg.norm(inverse[1]) / misfit))
 
 
 def _sparse_counts(spec: Spec, studies: Studies, cells: np.ndarray) -> RicherFit:

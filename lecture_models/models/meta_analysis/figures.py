@@ -68,8 +68,9 @@ def _forest(pooling: Pooling, studies: Studies) -> Iterator[Picture]:
     shown = np.minimum(reach, _WIDEST * np.median(reach))
     ends = [*(data.y - shown), *(data.y + shown), *(end for p in pooling.pooled for end in p.mean)]
     ends += [] if scale.null is None else [scale.forward(scale.null)]
+    first = ["Effect", shortened(pooling.groups.name, 14)] if pooling.groups else ["Study"]
     name = scale.name.capitalize() if scale.is_named and len(scale.name) < 16 else "Estimate"
-    headings = Entry("heading", ["Study", *studies.shown], ["Weight", f"{name}\n[95% interval]"])
+    headings = Entry("heading", [*first, *studies.shown], ["Weight", f"{name}\n[95% interval]"])
     reference = None if pooling.subgroups else pooling.pooled[0].mean.reported(scale).middle
     entries = [*_entries(pooling, studies)]
     forest = Forest(headings, entries, scale, _view(scale, min(ends), max(ends)), reference)
@@ -105,15 +106,18 @@ def _entries(pooling: Pooling, studies: Studies) -> Iterator[Entry]:
         cells = [
             style.format(*(v[at] for v in numbers)) for style, numbers in studies.shown.values()
         ]
+        if groups := pooling.groups:
+            cells.insert(0, shortened(groups.levels[groups.codes[i]], 20))
+        name = names[i] + (" *" if pooling.p_outlier[i] > 1 / 2 else "")
         right = [f"{weights[i]:.1%}", _text(intervals[i], spread)]
-        return Entry("study", [names[i], *cells], right, intervals[i], weights[i] / weights.max())
+        return Entry("study", [name, *cells], right, intervals[i], weights[i] / weights.max())
 
     def summaries(pooled: Pooled, weight: float) -> Iterator[Entry]:
         mean, new = pooled.mean.reported(scale), pooled.new.reported(scale)
         name = "Subgroup" if pooled.level is not None else "Pooled"
-        name += " at the mean" if data.numeric else " effect"
+        name += " effect †" if pooling.where else " effect"
         yield Entry("pooled", [name], [f"{weight:.1%}", _text(mean, spread)], mean)
-        if pooling.tau:
+        if pooling.has_heterogeneity:
             ends = _text(new, spread).partition(" ")[2]
             yield Entry("prediction", ["Prediction interval"], ["", ends], new)
 
@@ -128,6 +132,10 @@ def _entries(pooling: Pooling, studies: Studies) -> Iterator[Entry]:
         tau, share = pooling.tau.texts()[0], pooling.i2.texts()[0]
         kind = "Residual" if factor or data.numeric else "Heterogeneity"
         yield Entry("note", [f"{kind}: τ = {tau}, I² = {share}%"])
+    if pooling.where:
+        yield Entry("note", [shortened(f"† Fitted{pooling.where}", 80)])
+    if (pooling.p_outlier > 1 / 2).any():
+        yield Entry("note", ["* Probably an outlier"])
 
 
 # The funnel.

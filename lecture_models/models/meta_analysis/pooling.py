@@ -21,6 +21,8 @@ from lecture_models.models.intrinsic_scatter.outputs.prediction import line_at, 
 from lecture_models.models.intrinsic_scatter.outputs.rows import row_table
 from lecture_models.models.meta_analysis.measures import Scale
 
+_WEIGHT_DRAWS = 400
+
 
 class Interval(NamedTuple):
     """A median or an estimate, and the ends of its 95% interval."""
@@ -111,7 +113,7 @@ class Pooling:
     @cached_property
     def tau(self) -> Interval | None:
         """The sd of the true effects, between and within groups together. None if it is fixed."""
-        if "group_scatter" in self.fit.estimates:
+        if self.groups:
             return Interval.of(Estimate.of(np.hypot(self._points["scatter"], self._between)))
         return (
             Interval.of(self.fit.estimates["scatter"]) if "scatter" in self.fit.estimates else None
@@ -126,14 +128,31 @@ class Pooling:
     @cached_property
     def weights(self) -> np.ndarray:
         """Each row's share of the precision of a mean, averaged over the heterogeneity."""
-        total, codes = np.zeros(len(self.data)), self.data.groups.codes if self.data.groups else 0
-        some = slice(None, None, len(self._between) // 400 + 1)
-        for within, between in zip(self._points["scatter"][some], self._between[some], strict=True):
-            own = 1 / (self.data.y_var + within**2)
-            if between:
-                own /= 1 + between**2 * np.bincount(codes, own)[codes]
+        data, trend, total = self.data, self.posterior.spec.scatter_trend, np.zeros(len(self.data))
+        for draw in range(0, len(self._between), len(self._between) // _WEIGHT_DRAWS + 1):
+            within, between = self._points["scatter"][draw], self._between[draw]
+            if trend:
+                within = within * trend.factor(self._points["scatter_trend"][draw], data.x)
+            own = (1 - self.p_outlier) / (data.y_var + within**2)
+            if between and data.groups:
+                own /= 1 + between**2 * np.bincount(data.groups.codes, own)[data.groups.codes]
             total += own / own.sum()
         return total / total.sum()
+
+    @cached_property
+    def p_outlier(self) -> np.ndarray:
+        if self.posterior.spec.outliers is None:
+            return np.zeros(len(self.data))
+        return row_table(self.posterior, self.fit.draws)["p_outlier"].to_numpy().clip(0, 1)
+
+    @property
+    def groups(self) -> Categories | None:
+        """The studies, if each has several effects."""
+        return self.data.groups if "group_scatter" in self.fit.estimates else None
+
+    @property
+    def has_heterogeneity(self) -> bool:
+        return self.tau is not None or not self.posterior.spec.scatter.is_absent
 
     @cached_property
     def without_each(self) -> pd.DataFrame:
@@ -158,5 +177,4 @@ class Pooling:
 
     @property
     def _between(self) -> np.ndarray:
-        is_fitted = "group_scatter" in self.fit.estimates
-        return self._points["group_scatter"] if is_fitted else 0 * self._points["scatter"]
+        return self._points["group_scatter"] if self.groups else 0 * self._points["scatter"]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,7 +20,7 @@ from lecture_models.tables import Column
 if TYPE_CHECKING:
     from lecture_models.models.meta_analysis import MetaAnalysis
 
-_GIVEN = [("y", "y_err"), ("y", "y_var")]
+_GIVEN = [("y", "y_err"), ("y", "y_var"), ("y",)]
 _TWO_BY_TWO = [("ai", "bi", "ci", "di"), ("ai", "n1i", "ci", "n2i")]
 _MEANS = [("m1i", "sd1i", "n1i", "m2i", "sd2i", "n2i")]
 ROUTES: dict[str | None, list[tuple[str, ...]]] = {
@@ -52,6 +52,8 @@ class Studies:
     """The counts as they were given, of shape (cell, row), if there are any."""
     smallness: np.ndarray | None = None
     """What each standard error goes as, from the study's size alone."""
+    sources: str = ""
+    """The columns with an empty cell, among those that the effects were computed from."""
 
 
 def read_studies(given: MetaAnalysis) -> Studies:
@@ -68,8 +70,11 @@ def read_studies(given: MetaAnalysis) -> Studies:
     columns = dict(zip(route, [first, *rest], strict=True))
     tables.complete_rows(list(columns.values()))
     if measure in OF_COUNTS:
-        return _from_counts(measure, columns)
-    return _from_correlations(columns) if measure == "ZCOR" else _from_means(measure, columns)
+        found = _from_counts(measure, columns)
+    else:
+        found = _from_correlations(columns) if measure == "ZCOR" else _from_means(measure, columns)
+    gappy = (repr(column.name) for column in columns.values() if np.isnan(column.values).any())
+    return replace(found, sources=" or ".join(gappy))
 
 
 def _measure(given: Any) -> str | None:
@@ -112,9 +117,11 @@ def _from_counts(measure: str, columns: dict[str, Column]) -> Studies:
         fault, remedy = f"is more than its total in '{other.name}'", "Are the columns swapped?"
         events.require(~(rest < 0), fault, remedy)
         fault = f"and the 0 in '{other.name}' leave an arm with nobody in it"
-        events.require(events.values + rest != 0, fault, "Correct the row, or empty its cells.")
+        events.require(events.values + rest != 0, fault, "--where leaves such rows out.")
         cells += [events.values, rest]
     counts = np.array(cells)
+    if SCALES[measure].is_ratio and not np.nansum(counts[::2]):
+        raise DataError("No study has an event, so there is no ratio. Give the measure RD.")
     totals = counts[::2] + counts[1::2]
     headings = ["Events"] if len(totals) == 1 else ["Treated", "Control"]
     pairs = zip(headings, counts[::2], totals, strict=True)
@@ -134,7 +141,7 @@ def _from_means(measure: str, columns: dict[str, Column]) -> Studies:
         sd = columns[f"sd{arm}i"]
         sd.require(sd.values >= 0, "is negative", "Give the arm's standard deviation.")
     one, two = (Arm(*(columns[f"{k}{arm}i"].values for k in ("m", "sd", "n"))) for arm in "12")
-    fault, remedy = "leaves both arms with no spread", "Give the sds, or empty the cells."
+    fault, remedy = "leaves both arms with no spread", "--where leaves such rows out."
     columns["sd1i"].require(one.sd + two.sd != 0, fault, remedy)
     formula = measures.mean_difference if measure == "MD" else measures.standardised_mean_difference
     style = "{:.4g} ({:.3g}), {:.0f}"
@@ -189,7 +196,7 @@ def _from_limits(
         ~(low.values >= high.values), f"is not below '{high.name}'", "Give the lower first."
     )
     outside = (y.values < low.values) | (y.values > high.values)
-    y.require(~outside, f"is not between '{low.name}' and '{high.name}'", "Correct the row.")
+    y.require(~outside, f"is not between '{low.name}' and '{high.name}'", "Are the columns right?")
     if not is_stated and _are_ratios(y.values, low.values, high.values):
         raise DataError(
             f"The limits of '{y.name}' are even on a log scale, as a ratio's are. Give the "
