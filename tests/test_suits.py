@@ -230,6 +230,7 @@ def test_readings_with_a_typo_or_a_shape():
     first = fit(lm.DetectionLimit(y=np.r_[np.nan, 250, y, 310])).misfits[0]
     assert (first.name, first.rows) == ("outliers", ["row 63", "row 2"])
     assert first.estimates["theta"].q2_5 < 40 < first.estimates["theta"].q97_5
+    assert fit(lm.DetectionLimit(y=y, a=2, b=5)).suits  # a prior far below them is not their fault
     tapering = np.random.default_rng(1).beta(1, 3, 60)
     assert fit(lm.DetectionLimit(y=tapering)).misfits[0].name == "shape"
 

@@ -9,13 +9,17 @@ _PLAIN_POWERS = range(-4, 6)  # a number of any other size is written with an ex
 
 
 def rounded(value: float, spread: float) -> str:
-    """`value` to the second significant digit of `spread`, at any scale.
+    """`value` to the second significant digit of `spread`, at any scale. An `int` is exact.
 
     Examples
     --------
     >>> rounded(1234.56, 5.0), rounded(9.797e-13, 1e-13), rounded(0.0026, 0.5)
     ('1234.6', '9.8e-13', '0.00')
+    >>> rounded(10, 0.5)
+    '10'
     """
+    if isinstance(value, int):
+        return str(value)
     if not math.isfinite(value):
         return "undefined"
     last = _last_place(value, spread)

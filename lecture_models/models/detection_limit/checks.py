@@ -9,6 +9,7 @@ from scipy.special import betaln, logsumexp
 
 from lecture_models.core.marginals import Estimate, Tabulated
 from lecture_models.core.scrutiny import CLEAR_LOG_ODDS, Influence, RicherFit, Scrutiny, named
+from lecture_models.models.detection_limit import DEFAULT_MEAN, DEFAULT_SHAPE
 from lecture_models.models.detection_limit.density import TruncatedGamma
 from lecture_models.models.detection_limit.exact import marginals
 
@@ -29,11 +30,11 @@ def scrutinise(data: Readings, a: float, b: float) -> Scrutiny | None:
         return None
     order = np.argsort(-data.y, kind="stable")
     y = data.y[order] / data.y.max()  # falling from 1
-    prior = _Prior(a, b * data.y.max())
+    # Under a stated prior that the readings contradict, good readings would be called strays.
+    prior, rate = _Prior(DEFAULT_SHAPE, DEFAULT_SHAPE / DEFAULT_MEAN), b * data.y.max()
     uniform = logsumexp(prior.nodes(1.0, np.inf, len(y), power=len(y))[1])
     whole, rest = (
-        Estimate.of(marginals(TruncatedGamma(a - len(y) + k, prior.rate, y[k]))["theta"])
-        for k in (0, 1)
+        Estimate.of(marginals(TruncatedGamma(a - len(y) + k, rate, y[k]))["theta"]) for k in (0, 1)
     )
     influence = Influence(data.row_name(order[0]), (whole.median - rest.median) / whole.spread)
     fits = [_strays(data, order, y, prior, uniform), _uneven(data, y, prior, uniform)]
@@ -117,7 +118,7 @@ def _uneven(data: Readings, y: np.ndarray, prior: _Prior, uniform: float) -> Ric
         _theta(data, theta, log_mass),
         log_odds,
         log_odds > CLEAR_LOG_ODDS,
-        f"The readings are not spread evenly from 0: their median is {np.median(y):.0%} of the "
-        "largest, and would be about 50%.",
+        "The readings are not spread evenly from 0: their quartiles are {:.0%}, {:.0%} and {:.0%} "
+        "of the largest.".format(*np.quantile(y, [0.25, 0.5, 0.75])),
         advice="That is with a Beta distribution in place of the uniform.",
     )
