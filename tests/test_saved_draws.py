@@ -5,6 +5,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pymc as pm
 import pytest
+import xarray as xr
 from scipy import stats
 
 import lecture_models as lm
@@ -110,3 +111,14 @@ def test_every_run_survives_whatever_its_name(saved):
     assert {run.attrs["name"]: run["posterior/x"].values.tolist() for run in stored.values()} == {
         name: draws["x"].tolist() for name, draws in runs.items()
     }
+
+
+@pytest.mark.parametrize("container", [dict, xr.Dataset], ids=["mapping", "dataset"])
+def test_a_variables_name_may_have_a_slash(container, saved, tmp_path):
+    values = np.random.default_rng(1).normal(size=(4, 1000))
+    draws = container({"M/L": xr.DataArray(values, dims=("chain", "draw"))})
+    result = lm.check_draws({"mine": draws}, exact={"M/L": stats.norm()})
+    assert (result.verdict, list(result.estimates)) == ("agree", ["M/L"])
+    assert (saved(result)["posterior"]["M\N{DIVISION SLASH}L"].values == values).all()
+    lm.write_report(result, tmp_path / "report.html")
+    assert "M/L" in (tmp_path / "report.html").read_text(encoding="utf-8")

@@ -10,6 +10,9 @@ import xarray as xr
 
 from lecture_models.core.errors import DataError
 
+_SLASH = "\N{DIVISION SLASH}"
+"""It stands for "/" in a variable's name, which a DataTree would take for a path."""
+
 
 def make_tree(
     posterior: Mapping[str, Any],
@@ -23,6 +26,7 @@ def make_tree(
     for name, values in posterior.items():
         array = np.atleast_2d(np.asarray(values, dtype=float))
         given = (dims or {}).get(name) or [None] * (array.ndim - 2)
+        name = _stored(name)
         axes = [dim or f"{name}_dim_{i}" for i, dim in enumerate(given)]
         variables[name] = (("chain", "draw", *axes), array)
     sizes = {array.shape[:2] for _, array in variables.values()}
@@ -40,6 +44,10 @@ def make_tree(
     if acceptance_rate is not None:
         tree.attrs["acceptance_rate"] = float(acceptance_rate)
     return tree
+
+
+def _stored(name: object) -> str:
+    return str(name).replace("/", _SLASH)
 
 
 @functools.lru_cache(maxsize=16)
@@ -61,6 +69,7 @@ def as_tree(draws: Any, names: Sequence[str] = ()) -> xr.DataTree:
     if isinstance(draws, xr.Dataset):
         if not {"chain", "draw"} <= set(draws.dims):
             raise DataError("The draws have no posterior with 'chain' and 'draw' dimensions.")
+        draws = draws.rename({name: _stored(name) for name in draws.variables})
         return xr.DataTree(children={"posterior": xr.DataTree(draws)})
     if hasattr(draws, "to_datatree"):
         tree = draws.to_datatree()
@@ -100,14 +109,14 @@ def scalar_draws(tree: xr.DataTree, names: Iterable[str] | None = None) -> dict[
     """A (chain, draw) array for each number in the posterior, under labels like ``slope[logv]``."""
     posterior = tree["posterior"].to_dataset()
     scalars = {}
-    for name in posterior.data_vars if names is None else names:
+    for name in posterior.data_vars if names is None else map(_stored, names):
         if name not in posterior:
             continue
         variable = posterior[name].transpose("chain", "draw", ...)
         values = variable.to_numpy().astype(float, copy=False)
         ticks = product(*(variable[dim].to_numpy() for dim in variable.dims[2:]))
         for index, tick in zip(np.ndindex(values.shape[2:]), ticks, strict=True):
-            scalars[label(str(name), *tick)] = values[(..., *index)]
+            scalars[label(str(name).replace(_SLASH, "/"), *tick)] = values[(..., *index)]
     return scalars
 
 
