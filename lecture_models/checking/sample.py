@@ -52,7 +52,7 @@ def timed_draws(
 
 def sample(
     problem: Any,
-    method: str = "pymc-slice",
+    method: str | None = None,
     *,
     draws: int | None = None,
     tune: int | None = None,
@@ -68,7 +68,8 @@ def sample(
         One of the models, a `pm.Model`, or an object with `build`, `references` and `exact`.
     method
         ``pymc-metropolis``, ``pymc-slice``, ``pymc-nuts``, ``compiled-metropolis``,
-        ``compiled-slice``, or a key of ``problem.references()``.
+        ``compiled-slice``, or a key of ``problem.references()``. The default is ``pymc-slice``,
+        or ``pymc-metropolis`` if the model has a discrete variable.
     draws, tune
         Draws kept, and warm-up draws dropped, in each chain. The defaults depend on the method.
     chains
@@ -86,6 +87,8 @@ def sample(
     (4, 50)
     """
     methods = Methods(as_problem(problem))
+    if method is None:
+        method = "pymc-metropolis" if methods.flat.discrete else "pymc-slice"
     [name] = methods.chosen(method)
     generator = stream(as_seed(rng), name)
 

@@ -19,6 +19,7 @@ from lecture_models.core.problem import Problem
 from lecture_models.system.files import require_kind, require_writable, unused, write_together
 from lecture_models.system.parallel import when_idle
 from lecture_models.system.spreadsheet import write_csv
+from lecture_models.tables.astro import readme_beside
 
 NOT_AGREED = 3
 
@@ -195,6 +196,8 @@ def _accept(request: Request, outputs: Mapping[str, Path | None]) -> Any:
         require_writable(path)
         if _is_the_table(path, request.file):
             raise DataError(f"Cannot write '{path}': it is the table itself. Give another name.")
+        if (readme := readme_beside(request.file)) and _is_the_table(path, str(readme.path)):
+            raise DataError(f"Cannot write '{path}': it describes the table. Give another name.")
         if path.resolve() in taken:
             raise DataError(
                 f"Cannot write '{path}': it is given for two outputs. Give another name."

@@ -9,6 +9,7 @@ from lecture_models.cli.commands import exit_status
 from lecture_models.cli.signature import Request
 from lecture_models.core.errors import DataError
 from lecture_models.system.files import require_writable, write_text
+from lecture_models.tables import TableOptions
 
 SEED = 1
 _INDEX = "index.html"
@@ -147,7 +148,7 @@ def write_demo(folder: Path) -> int:
     entries = []
     for example in EXAMPLES:
         result = lm.check(example.problem(), rng=SEED, progressbar=True)
-        request = Request(example.model, f"{example.table}.csv", None, example.arguments)
+        request = Request(example.model, f"{example.table}.csv", TableOptions(), example.arguments)
         link, credit = f"{example.name}.html", f"Data: {_CREDITS[example.table]}."
         wording, where = dict(example.wording), "The table is in the project's folder data."
         command = request.command(seed=SEED, **wording)

@@ -2,19 +2,17 @@
 
 import dataclasses
 import inspect
-import shlex
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, get_type_hints
 
 from cyclopts import Parameter
 
-from lecture_models.display.shell import with_options
+from lecture_models.display.shell import joined, with_options
+from lecture_models.tables import TableOptions, read_table
 
 _FILE_HELP = """file
-    The table: CSV or other text, Excel, ODS, FITS, ECSV or VOTable; - for standard input.
-sheet
-    The sheet of a workbook."""
+    The table: text, a workbook, or an astronomical format; - for standard input."""
 
 
 class Request(NamedTuple):
@@ -22,13 +20,16 @@ class Request(NamedTuple):
 
     model: Any
     file: str
-    sheet: str | None
+    reading: TableOptions
     arguments: dict[str, Any]
+
+    def problem(self) -> Any:
+        return self.model(read_table(self.file, **self.reading.given), **self.arguments)
 
     def command(self, *prefix: str, **options: Any) -> str:
         """The same request for a shell. It names no folder, since a report is for sending on."""
         words = ["lecture-models", *prefix, self.model.command, Path(self.file).name]
-        return with_options(shlex.join(words), {"sheet": self.sheet} | self.arguments | options)
+        return with_options(joined(words), self.reading.given | self.arguments | options)
 
 
 def model_command(
@@ -36,12 +37,12 @@ def model_command(
 ) -> Callable[..., int]:
     """A function for Cyclopts, that calls ``action(request, options)``."""
 
-    defaults = options()
+    defaults, as_found = options(), TableOptions()
 
     def command(
-        file: str, *, sheet: str | None = None, options: Any = defaults, **given: Any
+        file: str, *, reading: Any = as_found, options: Any = defaults, **given: Any
     ) -> int:
-        return action(Request(model, file, sheet, given), options)
+        return action(Request(model, file, reading, given), options)
 
     keyword, hints = inspect.Parameter.KEYWORD_ONLY, get_type_hints(model)
     file_type = Annotated[str, Parameter(allow_leading_hyphen=True)]
@@ -57,7 +58,8 @@ def model_command(
             parameters.append(
                 inspect.Parameter(field.name, keyword, default=default, annotation=annotation)
             )
-    parameters.append(inspect.Parameter("sheet", keyword, default=None, annotation=str))
+    of_table = Annotated[TableOptions, Parameter(name="*", group="Reading the table")]
+    parameters.append(inspect.Parameter("reading", keyword, default=as_found, annotation=of_table))
     flattened = Annotated[options, Parameter(name="*", group="Run and outputs")]  # type: ignore[valid-type]
     parameters.append(inspect.Parameter("options", keyword, default=defaults, annotation=flattened))
 

@@ -45,7 +45,8 @@ class Names(NamedTuple):
             stated = tables.labels(None, dtype.categories.to_numpy(), role)
             levels = list(dict.fromkeys([*stated, *levels]))
         codes = pd.Index(levels).get_indexer(labels).astype(float)
-        return cls(Column(cells.name, np.where(codes < 0, np.nan, codes), cells.rows), levels)
+        codes[codes < 0] = np.nan
+        return cls(Column(cells.name, codes, cells.rows, as_is=cells.as_is), levels)
 
     def of_rows(self, kept: np.ndarray) -> Categories:
         used, codes = np.unique(self.column.values[kept].astype(int), return_inverse=True)
@@ -53,11 +54,12 @@ class Names(NamedTuple):
         if len(levels) < 2:
             raise DataError(f"Column '{name}' is '{levels[0]}' in every row. Leave it out.")
         spellings: dict[str, str] = {}
-        for level in levels:
+        for level in () if self.column.as_is else levels:
             if (twin := spellings.setdefault(" ".join(level.casefold().split()), level)) != level:
                 raise DataError(
                     f"Column '{name}' has both '{twin}' and '{level}', which differ only in case "
-                    "or spacing. Spell them alike if they are one level, or apart if they are two."
+                    "or spacing. Give --as-is if they are two levels. If they are one, give the "
+                    f"model table[{name!r}].str.lower().str.split().str.join(' ') in Python."
                 )
         return Categories(name, levels, codes)
 

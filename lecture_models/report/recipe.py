@@ -12,6 +12,8 @@ from lecture_models.checking.users_problem import UsersModel
 from lecture_models.display.shell import file_name
 from lecture_models.storage import versions_line
 
+_MOST_UNITS = 12
+
 
 def _of_table(result: Result, key: str) -> Any:
     """What `read_table` noted of the file, if the table came from one."""
@@ -36,8 +38,12 @@ def where(result: Result) -> str:
 
 def provenance(result: Result) -> dict[str, object]:
     name = source(result) or "the input"
+    units = [f"{k} in {unit}" for k, unit in (_of_table(result, "units") or {}).items() if unit]
     found = {
         "seed": result.seed,
+        "read as": _of_table(result, "form"),
+        "units in the file": ", ".join(units[:_MOST_UNITS]) + ", …" * (len(units) > _MOST_UNITS)
+        or None,
         f"SHA-256 of {name}": _of_table(result, "sha256"),
         "SHA-256 of the fitted numbers, whatever file they came in": result.account.data_hash,
         "versions": versions_line(),
@@ -62,9 +68,10 @@ def code(result: Result, changes: Mapping[str, Any] | None = None) -> str:
         }
         given, table = given | dict(changes or {}), problem.table
         if table is not None:
-            sheet = _of_table(result, "sheet")
-            of_sheet = "" if sheet is None else f", sheet={sheet!r}"
-            read = f"lm.read_table({source(result)!r}{of_sheet})"
+            stated = "".join(
+                f", {k}={v!r}" for k, v in (_of_table(result, "options") or {}).items()
+            )
+            read = f"lm.read_table({source(result)!r}{stated})"
             lines.append(f"table = {read if source(result) else '...'}")
         arguments = _keywords(given) if table is None else ["table", *_keywords(given)]
         lines.append(f"problem = lm.{type(problem).__name__}({', '.join(arguments)})")

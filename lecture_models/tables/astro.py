@@ -1,4 +1,4 @@
-"""FITS, VOTable, ECSV and journals' machine-readable tables, through Astropy."""
+"""VOTable, and the text formats that describe their own columns, through Astropy."""
 
 from __future__ import annotations
 
@@ -6,71 +6,129 @@ import io
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from lecture_models.core.errors import DataError
+from lecture_models.tables.frame import stated_names
 from lecture_models.tables.limits import require_few_rows
 from lecture_models.tables.lookup import as_series
+from lecture_models.tables.options import TableOptions
 from lecture_models.tables.rows import number_rows
 from lecture_models.tables.sheets import Sheet, choose_sheet
 
-FITS_SIGNATURE = b"SIMPLE  ="
 SEARCHED_CHARACTERS = 100_000
+SIGNATURES = {
+    "votable": r"(?s)\A\s*<.*VOTABLE",
+    "ecsv": r"\A# %ECSV",
+    "cds": r"(?mi)^Byte-by-byte Desc",
+    "sextractor": r"\A# +1 [A-Z]\w*(?: .*)?\n# +\d+ [A-Z]\w*\s",
+    "ipac": r"(?i)\A(?:\\.*\n|\s*\n)*\|.*\n\|[- ]*"
+    r"(?:char|double|real|float|int|long|date|[cdrfil])[- ]*\|.*\n(?:\|.*\n)*[^|]",
+    "aastex": r"(?m)^\s*\\startdata",
+    "latex": r"(?m)^\s*\\begin\{tabular\}",
+}
+_TITLES = {"cds": "a CDS table", "ecsv": "ECSV", "ipac": "IPAC", "sextractor": "SExtractor"}
+_NULLS = [("-" * length, "0") for length in range(10)]
 
 
-def is_votable(text: str) -> bool:
-    """Whether text is XML with a VOTABLE element."""
+class ReadMe(NamedTuple):
+    """A CDS catalogue's description, and the name that it knows one of its files by."""
+
+    path: Path
+    file: str
+
+
+def readme_beside(path: str | None) -> ReadMe | None:
+    """If there is one that describes this file."""
+    if path is None:
+        return None
+    readme, file = (
+        Path(path).expanduser().parent / "ReadMe",
+        re.sub(r"\.(gz|bz2|xz)$", "", Path(path).name),
+    )
+    with suppress(OSError):
+        for names in re.findall(
+            r"(?mi)^Byte-by-byte Description of file: (.+)", readme.read_text("latin-1")
+        ):
+            if any(Path(file).match(name) for name in re.split("[, ]+", names.strip()) if name):
+                return ReadMe(readme, file)
+    return None
+
+
+def format_of(text: str, readme: ReadMe | None) -> str:
+    """Astropy's name for the format whose signature the text has, or else "text"."""
     top = text[:SEARCHED_CHARACTERS]
-    return top.lstrip().startswith("<") and "VOTABLE" in top
-
-
-def ascii_format(text: str) -> str | None:
-    """Astropy's name for the format of a text table that describes its own columns."""
-    if text.startswith("# %ECSV"):
-        return "ecsv"
-    return "cds" if re.search(r"(?mi)^Byte-by-byte Desc", text[:SEARCHED_CHARACTERS]) else None
-
-
-def read_fits(data: bytes, sheet: Sheet) -> pd.DataFrame:
-    """Read the given table extension, or the only one."""
-    with _astropy("FITS"):
-        from astropy.io import fits
-        from astropy.table import Table
-
-        with fits.open(io.BytesIO(data)) as file:
-            hdus = [hdu for hdu in file if isinstance(hdu, fits.BinTableHDU | fits.TableHDU)]
-            return _frame(Table.read(_chosen(hdus, sheet)))
+    found = (form for form, signature in SIGNATURES.items() if re.search(signature, top))
+    return next(found, "cds" if readme else "text")
 
 
 def read_votable(text: str, sheet: Sheet) -> pd.DataFrame:
     """Read the given table, or the only one."""
     if re.search(r"<(?:\w+:)?STREAM\b.{0,500}?\bhref\s*=", text, re.DOTALL):
-        raise DataError("The VOTable links to its rows. Save it with the rows inside the file.")
-    with _astropy("VOTable"):
+        raise DataError("The VOTable links to its rows. Download it with the rows inside the file.")
+    with through_astropy("VOTable"):
         from astropy.io import votable
 
         undeclared = re.sub(r"\A(\s*<\?xml[^>]*?) encoding=\S+?(?=[\s?])", r"\1", text)
         file = votable.parse(io.BytesIO(undeclared.encode()), verify="ignore")
-        return _frame(_chosen(list(file.iter_tables()), sheet).to_table(use_names_over_ids=True))
+        table = chosen(list(file.iter_tables()), sheet).to_table(use_names_over_ids=True)
+        return as_frame(table, "VOTable")
 
 
-def read_ascii(text: str, form: str) -> pd.DataFrame:
-    """Read text in the format that `ascii_format` found."""
-    with _astropy("ECSV" if form == "ecsv" else "machine-readable"):
+def read_ascii(text: str, form: str, readme: ReadMe | None) -> pd.DataFrame:
+    """Read text in any of Astropy's formats."""
+    with through_astropy(form):
         from astropy.io import ascii
 
-        lines = text.rstrip().split("\n")
-        table = ascii.read(lines, format=form, guess=False)
+        if form not in (known := ascii.core.FORMAT_CLASSES):
+            raise DataError(
+                f"There is no format {form!r} for this file. Give text, excel, fits, votable, or "
+                f"one of {', '.join(name for name in known if not name.startswith('fast'))}."
+            )
+        lines = text.rstrip("\n").split("\n")
+        table = (
+            _read_cds(lines, readme)
+            if form == "cds"
+            else ascii.read(lines, format=form, guess=False)
+        )
         used = [i for i, line in enumerate(lines, 1) if line.strip() and not line.startswith("#")]
-        return _frame(table, np.array(used[len(used) - len(table) :], dtype=int))
+        has_lines = form in SIGNATURES  # in these, the rows are the last lines
+        return as_frame(
+            table, form, np.array(used[len(used) - len(table) :], int) if has_lines else None
+        )
+
+
+def _read_cds(lines: list[str], readme: ReadMe | None) -> Any:
+    """Astropy takes a column's null as text, so that ?=0 would miss 0.000."""
+    from astropy.io import ascii
+    from astropy.table import MaskedColumn
+
+    described = readme and not re.search(SIGNATURES["cds"], "\n".join(lines[:1000]))
+    apart = {"readme": str(readme.path)} if readme and described else {}
+    reader = ascii.get_reader(ascii.Cds, fill_values=list(_NULLS), **apart)
+    reader.data.table_name = readme and readme.file
+    table = reader.read(lines)
+    for column in reader.header.cols:
+        with suppress(ValueError):
+            null = float(getattr(column, "null", ""))
+            table[column.name] = MaskedColumn(table[column.name])
+            table[column.name].mask |= np.asarray(table[column.name]) == null
+    return table
+
+
+def renamed(frame: pd.DataFrame, options: TableOptions) -> pd.DataFrame:
+    names = stated_names(options, frame.shape[1]) or list(frame)
+    frame.attrs["units"] = dict(zip(names, frame.attrs["units"].values(), strict=True))
+    return frame.set_axis(names, axis=1)
 
 
 @contextmanager
-def _astropy(form: str) -> Iterator[None]:
+def through_astropy(form: str) -> Iterator[None]:
     """Turn Astropy's absence, and its many kinds of error, into plain messages."""
     try:
         with warnings.catch_warnings(action="ignore"):  # they concern units and metadata
@@ -85,21 +143,22 @@ def _astropy(form: str) -> Iterator[None]:
     except Exception as error:
         cause = str(error).partition("\n")[0]
         raise DataError(
-            f"The {form} table cannot be read ({cause}). Get a complete copy, or save it as CSV."
+            f"The {form} table cannot be read ({cause}). If it is another kind, give --format."
         ) from error
 
 
-def _chosen(tables: list[Any], sheet: Sheet) -> Any:
+def chosen(tables: list[Any], sheet: Sheet) -> Any:
     if not tables:
         raise DataError("The file holds no table. Give a catalogue, not an image.")
     names = [table.name or str(number) for number, table in enumerate(tables, 1)]
     return tables[choose_sheet(names, sheet)]
 
 
-def _frame(table: Any, lines: np.ndarray | None = None) -> pd.DataFrame:
+def as_frame(table: Any, form: str, lines: np.ndarray | None = None) -> pd.DataFrame:
     require_few_rows(len(table))
     frame = pd.DataFrame({name: _series(table[name], name) for name in table.colnames})
     frame.attrs["units"] = {name: getattr(table[name], "unit", None) for name in table.colnames}
+    frame.attrs["form"] = _TITLES.get(form, form)
     return number_rows(frame, lines)
 
 

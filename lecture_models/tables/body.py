@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import csv
 import io
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
@@ -12,14 +11,9 @@ import numpy as np
 
 from lecture_models.core.errors import DataError
 from lecture_models.tables.layout import Layout, Record
+from lecture_models.tables.options import WHITESPACE
 
 LINES_NAMED = 20
-_SUMMARY = re.compile(
-    r"((grand |sub)?totals?|sum|mean|average|overall|pooled|summary|combined|gesamt|summe"
-    r"|(random|fixed|common)[- ]effects?|re model)( effect| estimate| model)?\s*(\(.*\))?:?",
-    re.IGNORECASE,
-)
-_RULE = re.compile(r"[-=+:| ]*(?:---|===)[-=+:| ]*")
 
 
 @dataclass(frozen=True)
@@ -33,25 +27,13 @@ class Body:
     notes: tuple[str, ...] = ()
 
 
-def require_header(layout: Layout) -> Record:
-    """The header of a table that has one."""
+def collect_body(records: Iterable[Record], layout: Layout, separator: str | None = None) -> Body:
+    """Go through a table record by record, and gather its rows of data."""
     if not layout.sample:
         raise DataError("The file is empty. Give a table with a header and rows of data.")
-    if layout.header is None:
-        row = layout.rows[0]
-        raise DataError(
-            f"The table has no header: line {row.line} ({_shown(row)}) looks like data. Add a "
-            "line above it that names each column with a word."
-        )
-    return layout.header
-
-
-def collect_body(records: Iterable[Record], layout: Layout, *, comments: bool = False) -> Body:
-    """Go through a table record by record, and gather its rows of data.
-
-    With `comments`, a leading # always marks a comment, even on what looks like a row.
-    """
-    sieve = _Sieve(require_header(layout), layout, comments, layout.doubtful_titles)
+    sieve = _Sieve(
+        layout.header or Record(0, [""] * layout.width), layout, separator, layout.doubtful_titles
+    )
     text, lines = io.StringIO(), []
     writer = csv.writer(text, lineterminator="\n")
     for line, cells in sieve.rows(records):
@@ -60,40 +42,25 @@ def collect_body(records: Iterable[Record], layout: Layout, *, comments: bool = 
     return Body(text.getvalue().encode(), ",", np.array(lines, dtype=int), sieve.notes())
 
 
-def is_summary(record: Record) -> bool:
-    """Whether a row is labelled as a total of the others."""
-    return bool(_SUMMARY.fullmatch(next(iter(record.filled), "")))
-
-
 @dataclass
 class _Sieve:
     header: Record
     layout: Layout
-    comments: bool
+    separator: str | None
     skipped: list[int]
     """Lines that were not read, though they might have been meant as data."""
     hashed: list[int] = field(default_factory=list)
     """Lines that were read, though they might have been meant as comments."""
 
     def rows(self, records: Iterable[Record]) -> Iterator[Record]:
-        width, count = len(self.header.cells), 0
-        last, before_last = self.header, self.header
-        for record in self._without_footer(self._below_header(records)):
-            count += 1
-            if len(record.cells) != width:
-                record = self._fitted(record, count)
-            last, before_last = record, last
-            yield record
-        if count > 2 and is_summary(last) and not is_summary(before_last):
-            raise DataError(
-                f"Row {count} (line {last.line}) is labelled {last.filled[0]!r}, so it may sum up "
-                "the other rows. Delete it, or give it another label if it is data."
-            )
+        for count, record in enumerate(self._without_footer(self._below_header(records)), 1):
+            is_whole = len(record.cells) == len(self.header.cells)
+            yield record if is_whole else self._fitted(record, count)
 
     def notes(self) -> tuple[str, ...]:
         found = {
             "Read as a title, comment or units, and not as data": sorted(self.skipped),
-            "Read as data despite a leading # (delete a row to leave it out)": self.hashed,
+            "Read as data despite a leading # (--where can leave a row out)": self.hashed,
         }
         return tuple(f"{what}: {_listed(lines)}." for what, lines in found.items() if lines)
 
@@ -107,13 +74,13 @@ class _Sieve:
                 if len(header.cells) == 1:  # with one column, an empty line is an empty cell
                     yield record
             elif record.hashed:
-                is_comment = self.comments or record.cells[0].startswith("# ")
+                is_comment = self.separator == WHITESPACE or record.cells[0].startswith("# ")
                 if not is_comment and self._may_be_row(record.without_hash()):
                     self.hashed.append(record.line)
                     yield record
-                else:
+                elif header.line or started:
                     self.skipped.append(record.line)
-            elif not started and (record.is_units or _RULE.fullmatch("".join(record.cells))):
+            elif not started and (record.is_units or record.is_rule or record == self.layout.units):
                 self.skipped.append(record.line)
             elif record.cells == header.cells and self.layout.share_of_numbers:
                 continue
@@ -125,7 +92,7 @@ class _Sieve:
         """Hold back each record that could be a footnote, until a row of data follows it."""
         held: list[Record] = []
         has_numbers = self.layout.share_of_numbers > 0
-        is_wide = len(self.header.filled) > 1
+        is_wide = len(self.header.filled or self.header.cells) > 1
         for record in records:
             if not record.cells or (has_numbers and is_wide and self._is_remark(record)):
                 held.append(record)
@@ -136,10 +103,12 @@ class _Sieve:
         self.skipped += [record.line for record in held if record.cells]
 
     def _is_remark(self, record: Record) -> bool:
-        if len(record.cells) == self.layout.width and any(record.cells[1:]):
+        if len(record.cells) == self.layout.width and (
+            any(record.cells[1:]) or " " not in record.cells[0]
+        ):
             return False
         words = record.count("text")
-        return words > 2 * (len(record.filled) - words) or bool(_RULE.fullmatch(record.cells[0]))
+        return words > 2 * (len(record.filled) - words) or Record(0, record.cells[:1]).is_rule
 
     def _may_be_row(self, record: Record) -> bool:
         """Whether it has a row's width, and at least half of a row's values."""
@@ -151,17 +120,21 @@ class _Sieve:
         """A record cut or padded to the header's width, if they differ by unused cells alone."""
         header, found = self.header, len(record.cells)
         width = len(header.cells)
-        surplus_is_empty = found == self.layout.width and record.extent <= width
-        if found == 0 or header.extent <= found < width or (found > width and surplus_is_empty):
+        # Among commas, a surplus cell may be half of a number with a decimal comma.
+        is_harmless = found == self.layout.width or self.separator != ","
+        surplus_is_empty = is_harmless and record.extent <= width
+        if (
+            found == 0
+            or (header.extent or width) <= found < width
+            or (found > width and surplus_is_empty)
+        ):
             return Record(record.line, (record.cells + [""] * width)[:width])
-        remedy = (
-            "Name every column, and put quotes round any cell that holds the separator."
-            if found > width
-            else "Give every row a cell for each column, with NA for a missing value."
-        )
+        usual = f"the header on line {header.line} has" if header.line else "most rows have"
+        cause = "A cell may hold the separator" if found > width else "A cell may be blank"
         raise DataError(
             f"Row {row} (line {record.line}) has {found} cell{'s' * (found != 1)} "
-            f"({_shown(record)}), but the header on line {header.line} has {width}. {remedy}"
+            f"({_shown(record)}), but {usual} {width}. {cause}, and it is not clear which. If the "
+            "file was misread, give --sep, --header, or a --format such as fixed_width."
         )
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,6 +14,7 @@ from lecture_models.core.errors import DataError
 from lecture_models.tables.rows import RowNames
 
 ROWS_NAMED = 20
+_NINES_GAP, _REPEAT_GAP = 2.0, 5.0  # from the other values, in their range
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,13 +28,19 @@ class Column:
     values : numpy.ndarray
         One native float64 per row, in a copy of its own. NaN is an empty cell.
     unit : astropy unit or None
-        If the column came with one.
+        If the column came with one. That of a text file is text.
+    bars : numpy.ndarray or None
+        The errors below and above each value, if the cells gave them, as in 9.21 ± 0.08.
+    as_is : bool
+        Whether the user has said that no value is a code.
     """
 
     name: str
     values: np.ndarray
     rows: RowNames = field(default=RowNames(), repr=False)
     unit: Any = None
+    bars: np.ndarray | None = field(default=None, repr=False)
+    as_is: bool = False
 
     def where(self, i: int) -> str:
         """Name the row at position `i`, as "row 4 (line 5)" or "row 4"."""
@@ -54,19 +63,33 @@ class Column:
             finding = f"{self.values[bad.argmax()]:.12g} {fault}"
             raise refusal(self.name, self.rows, bad, finding, remedy)
 
-    def require_no_code(self) -> None:
-        """Catalogues write −99, −1234 or 9999 for "missing". As a measurement, one ruins a fit."""
+    def require_no_code(self, may_repeat: np.ndarray | bool = False) -> None:
+        """Catalogues write −99, −1234 or 9999 for "missing". As a measurement, one ruins a fit.
+
+        Where `may_repeat` holds, as for limits, a repeated value is not doubted.
+        """
         values = self.values[~np.isnan(self.values)]
+        gaps = {}
         for end in (values.min(), values.max()) if len(values) > 5 else ():
-            nines = set(f"{abs(end):.10g}") <= set("9.") and abs(end) > 90
-            if nines or (end < 0 and end % 1 == 0 and np.sum(values == end) > 1):
-                rest = values[values != end]
-                if len(np.unique(rest[:1000])) > 4 and np.abs(rest - end).min() > 10 * np.ptp(rest):
-                    self.require(
-                        self.values != end,
-                        "is far from every other value, and looks like a code for a missing one",
-                        "Empty those cells. If the value is real, change it very slightly.",
-                    )
+            if re.fullmatch(r"-?99+(\.9+)?|-9(\.9+)?", f"{end:.7g}"):
+                gaps[end] = _NINES_GAP
+            elif np.sum((self.values == end) & ~np.asarray(may_repeat)) > 1:
+                gaps[end] = _REPEAT_GAP
+        rest = values[~np.isin(values, list(gaps))]
+        for end, gap in gaps.items() if len(np.unique(rest[:1000])) > 4 else ():
+            if np.abs(rest - end).min() > gap * np.ptp(rest):
+                self.doubt(self.values == end, "is far from every other value")
+
+    def doubt(self, is_doubtful: np.ndarray, why: str) -> None:
+        """Refuse values that may stand for missing ones, unless the user has vouched for them."""
+        if is_doubtful.any() and not self.as_is:
+            code = f"{self.name}={self.values[is_doubtful.argmax()]:.7g}"
+            self.require(
+                ~is_doubtful,
+                f"{why}, and looks like a code for a missing one",
+                f"Give --missing {shlex.quote(code)} if it is, or --as-is if it is real. In "
+                "Python, read_table takes both.",
+            )
 
 
 def refusal(name: str, rows: RowNames, bad: np.ndarray, finding: str, remedy: str) -> DataError:
@@ -118,7 +141,7 @@ def complete_rows(
         gappy = blank or [column for column in required if np.isnan(column.values).any()]
         raise DataError(
             f"No row is left: every row has an empty cell in {_names(gappy, ' or ')}. "
-            "Fill in the cells, or choose other columns."
+            "Choose other columns."
         )
     notes = [] if keep.all() else [_note(required, np.flatnonzero(~keep), total)]
     notes += [note for column in (first, *rest) for note in column.rows.notes]

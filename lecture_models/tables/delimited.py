@@ -5,16 +5,17 @@ from __future__ import annotations
 import csv
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from lecture_models.core.errors import DataError
-from lecture_models.tables.body import Body, collect_body, is_summary, require_header
+from lecture_models.tables.body import Body, collect_body
 from lecture_models.tables.frame import build_frame
 from lecture_models.tables.layout import Layout, Record
+from lecture_models.tables.options import SEPARATOR_NAMES, WHITESPACE, TableOptions
 
-WHITESPACE = " "
 ONE_COLUMN = "\x1f"  # a separator that no file has
 SEPARATORS = ("\t", ";", "|", ",", WHITESPACE, ONE_COLUMN)
 
@@ -23,20 +24,26 @@ _TRAILING_COMMENT = re.compile(r"\s+#\s.*")
 _EXCEL_HINT = re.compile(r'\A"?sep=.?"?(?=\n)', re.IGNORECASE)
 
 
-def read_delimited(text: str) -> pd.DataFrame:
+def read_delimited(text: str, options: TableOptions) -> pd.DataFrame:
     """Read a table from text in which every line ends with a line feed."""
     text = _EXCEL_HINT.sub("", text[:10]) + text[10:]
-    separator, layout = _choose_separator(text)
-    header = require_header(layout)
+    separator, layout = _choose_separator(text, options)
+    layout = _with_row_names(layout, text)
     body = _regular_body(text, separator, layout) or collect_body(
-        _records(text, separator), layout, comments=separator == WHITESPACE
+        _records(text, separator), layout, separator
     )
-    return build_frame(header, body, "unknown" if separator == ";" else ".")
+    words = {mark: f"{name}s" for name, mark in SEPARATOR_NAMES.items()}
+    form = f"text with {words.get(separator, repr(separator))} between cells"
+    form = "one column of text" if separator == ONE_COLUMN else form
+    return build_frame(layout, body, options, form, "unknown" if separator == ";" else ".")
 
 
 def _records(text: str, separator: str) -> Iterator[Record]:
-    lines = (_prepared(match[0], separator) for match in _LINE.finditer(text))
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    def lines() -> Iterator[str]:
+        for number, match in enumerate(_LINE.finditer(text), 1):
+            yield _prepared(match[0], separator, is_within_quotes=number > line)
+
+    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True, strict=True)
     line = 1
     try:
         for cells in reader:
@@ -44,38 +51,62 @@ def _records(text: str, separator: str) -> Iterator[Record]:
             line = reader.line_num + 1
     except csv.Error as error:
         raise DataError(
-            f"Line {line} cannot be split into cells ({error}). Close each quote at the end of "
-            "its cell, and double any quote inside a cell."
+            f"Line {line} cannot be split into cells ({error}): a quote on it is not closed at the "
+            "end of its cell. If the separator is another, give --sep."
         ) from None
 
 
-def _prepared(line: str, separator: str) -> str:
+def _with_row_names(layout: Layout, text: str) -> Layout:
+    """R's write.table quotes the names, and gives none to the first column."""
+    header = layout.header
+    if header is None or len(header.cells) != layout.width - 1:
+        return layout
+    lines = text.split("\n", layout.rows[0].line)
+    if not all(lines[record.line - 1].startswith('"') for record in (header, layout.rows[0])):
+        return layout
+    return replace(layout, header=Record(header.line, ["", *header.cells]))
+
+
+def _prepared(line: str, separator: str, *, is_within_quotes: bool) -> str:
     """A line that the csv module splits rightly: it knows nothing of comments or alignment."""
-    if "#" in line and line.lstrip().startswith("#"):
+    if "#" in line and not is_within_quotes and line.lstrip().startswith("#"):
         line = line.lstrip()
-        if '"' in re.sub(rf'(?<={re.escape(separator)})"[^"]*"(?=[{separator}\n])', "", line):
+        if '"' in re.sub(
+            rf'(?<={re.escape(separator)})"[^"]*"(?=[{re.escape(separator)}\n])', "", line
+        ):
             line = line.replace('"', "")
         line = re.sub(r"^#+[ \t]+", "#", line) if separator == WHITESPACE else line
-    elif separator == WHITESPACE and '"' not in line:
+    elif separator == WHITESPACE and '"' not in line and not is_within_quotes:
         line = _TRAILING_COMMENT.sub("", line)
     if separator == WHITESPACE:
         return line.replace("\t", " ").strip() + "\n"
-    return re.sub(rf'" +(?=[{separator}\n])', '"', line) if '" ' in line else line
+    return re.sub(rf'" +(?=[{re.escape(separator)}\n])', '"', line) if '" ' in line else line
 
 
-def _choose_separator(text: str) -> tuple[str, Layout]:
+def _choose_separator(text: str, options: TableOptions) -> tuple[str, Layout]:
     """The separator under which the header matches the rows, and the most cells are numbers."""
+    if stated := options.separator:
+        return stated, Layout.of(_records(text, stated), options.header)
     layouts, errors = {}, []
     for separator in SEPARATORS:
         try:
-            layouts[separator] = Layout.of(_records(text, separator))
+            layouts[separator] = Layout.of(_records(text, separator), options.header)
         except DataError as error:
             errors.append((separator, error))
     split = {key: layout for key, layout in layouts.items() if layout.width > 1}
     whole = layouts.get(ONE_COLUMN)
+    if named := [pair for pair in split.items() if pair[1].width == len(options.column_names)]:
+        return max(named, key=lambda pair: pair[1].share_of_numbers)
     consistent = {key: layout for key, layout in split.items() if layout.is_consistent}
     if whole and whole.share_of_numbers > 0.5:
+        if whole.header is None and "," in split and not (options.decimal or options.names):
+            raise DataError(
+                "The table has no header, so its commas may separate cells or decimals. Give "
+                "--names, or else --sep , or --decimal ,"
+            )
         split = consistent or {ONE_COLUMN: whole}
+    if "\t" in consistent and consistent["\t"].width >= max(s.width for s in consistent.values()):
+        consistent.pop(WHITESPACE, None)  # it would lose the empty cells
     if split:
         return max((consistent or split).items(), key=lambda pair: pair[1].share_of_numbers)
     if errors or whole is None:
@@ -88,7 +119,8 @@ def _regular_body(text: str, separator: str, layout: Layout) -> Body | None:
 
     This spares a large, clean file the record-by-record pass, and gives the same result.
     """
-    header = require_header(layout)
+    if (header := layout.header) is None or not layout.rows or not separator.isascii():
+        return None
     *_, heading, rest = text.split("\n", header.line)
     data = rest.rstrip("\n").encode() + b"\n"
     if (
@@ -108,6 +140,6 @@ def _regular_body(text: str, separator: str, layout: Layout) -> Body | None:
     if not np.logical_or.reduceat(codes - np.uint8(ord("0")) < 10, starts).all():
         return None  # a line without a digit may be empty, or a remark
     last = next(_records(data[starts[-1] :].decode(), separator))
-    if is_summary(last) or not last.count("number"):
+    if not last.count("number"):
         return None
     return Body(data, separator, np.arange(len(ends)) + header.line + 1)

@@ -14,6 +14,7 @@ from lecture_models.tables import notation
 from lecture_models.tables.column import Column, refusal
 from lecture_models.tables.lookup import Cells, ColumnLike, find_cells
 from lecture_models.tables.notation import TRUTHS
+from lecture_models.tables.quantities import read_quantities
 
 CHARACTERS_SHOWN = 40
 SIGNS = {"<=": -1, "<": -1, "≤": -1, ">=": 1, ">": 1, "≥": 1}
@@ -63,7 +64,7 @@ def bounded_numbers(table: Any, spec: ColumnLike | Column, role: str) -> tuple[C
     for sign, side in SIGNS.items():
         sides[text.str.startswith(sign).to_numpy()] = side
     bare = text.str.replace(rf"^(?:{'|'.join(SIGNS)})\s*([-+.,0-9])", r"\1", regex=True)
-    return _finite(cells, _parse(cells, bare)), sides
+    return _from_text(cells, bare), sides
 
 
 def flags(table: Any, spec: ColumnLike, role: str) -> Column:
@@ -71,7 +72,11 @@ def flags(table: Any, spec: ColumnLike, role: str) -> Column:
 
     The parameters are those of `numbers`.
     """
-    return _coded(find_cells(table, spec, role), TRUTHS, "Use 0/1, true/false or yes/no.")
+    return _coded(
+        find_cells(table, spec, role),
+        TRUTHS,
+        f"Outcomes are 0/1, true/false or yes/no. {notation.LEAVE_OUT}",
+    )
 
 
 def limit_flags(table: Any, spec: ColumnLike, role: str, sign: Literal["<", ">"]) -> Column:
@@ -84,8 +89,12 @@ def limit_flags(table: Any, spec: ColumnLike, role: str, sign: Literal["<", ">"]
         where it is false, empty or "=".
     """
     codes = TRUTHS | {"=": 0.0} | {mark: float(side * SIGNS[sign]) for mark, side in SIGNS.items()}
-    remedy = f"Mark a limit with 1, true, yes or {sign}, and a measurement with 0, no or nothing."
-    column = _coded(find_cells(table, spec, role), codes, remedy)
+    cells = find_cells(table, spec, role)
+    if (is_error := cells.series.astype("str").str.fullmatch(r"#N/A|#[A-Z/0]+[!?]")).any():
+        fault = "is a spreadsheet's error or a formula with no value, and so marks nothing"
+        raise _refusal(cells, is_error.to_numpy(bool), fault, "--where leaves such rows out.")
+    remedy = f"A limit is 1, true, yes or {sign}. For another mark, give {role}='COL=MARK'."
+    column = _coded(cells, codes, remedy)
     return replace(column, values=np.nan_to_num(column.values))
 
 
@@ -108,19 +117,22 @@ def _is_numeric(cells: Cells) -> bool:
 def _numbers(cells: Cells) -> Column:
     if _is_numeric(cells):
         return _finite(cells, cells.series.to_numpy(dtype=float, copy=True))
-    return _finite(cells, _parse(cells, notation.tidy(cells.series)))
+    return _from_text(cells, notation.tidy(cells.series))
 
 
-def _parse(cells: Cells, text: pd.Series) -> np.ndarray:
+def _from_text(cells: Cells, text: pd.Series) -> Column:
     try:
-        return notation.parse(text, cells.decimal)
+        values, bars, unit, note = read_quantities(text, cells.decimal)
     except notation.Unreadable as error:
         raise _refusal(cells, error.cells, error.fault, error.remedy) from None
+    notes = [f"Column {cells.name!r} {note}"] if note else []
+    rows = replace(cells.rows, notes=(*cells.rows.notes, *notes))
+    return replace(_finite(cells, values), rows=rows, unit=unit or cells.unit, bars=bars)
 
 
 def _finite(cells: Cells, values: np.ndarray) -> Column:
-    column = Column(cells.name, values, cells.rows, cells.unit)
-    column.require(np.isfinite(values), "is not finite", "Give a number, or leave the cell empty.")
+    column = Column(cells.name, values, cells.rows, cells.unit, as_is=cells.as_is)
+    column.require(np.isfinite(values), "is not finite", notation.LEAVE_OUT)
     return column
 
 

@@ -5,16 +5,18 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import median_low, mode
 from typing import NamedTuple
 
+from lecture_models.core.errors import DataError
 from lecture_models.tables.notation import Kind, kind_of
 
 SAMPLE_ROWS = 200
 _PROSE = re.compile(r"\S+ \S+ \S+|: ")
 _SPREADSHEET_ERROR = re.compile(r"#N/A|#[A-Z/0]+[!?]", re.IGNORECASE)
+_RULE = re.compile(r"[-=+:| ]*(?:---|===)[-=+:| ]*")
 _BRACKETED = re.compile(r"\(.*\)|\[.*\]|-*")
 
 
@@ -43,6 +45,10 @@ class Record(NamedTuple):
     def is_units(self) -> bool:
         return all(map(_BRACKETED.fullmatch, self.cells)) and self.count("text") > 0
 
+    @property
+    def is_rule(self) -> bool:
+        return bool(_RULE.fullmatch("".join(self.cells)))
+
     def count(self, *kinds: Kind) -> int:
         return sum(kind_of(cell) in kinds for cell in self.cells)
 
@@ -62,25 +68,53 @@ class Layout:
     width: int
     """The usual number of cells in a row."""
     header: Record | None
-    is_consistent: bool
-    """Whether there is a header, with as many names as the rows have cells."""
 
     @classmethod
-    def of(cls, records: Iterable[Record]) -> Layout:
-        sample = _sample(records)
-        plain = [record for record in sample if not record.hashed] or sample
+    def of(cls, records: Iterable[Record], header: int | None = None) -> Layout:
+        """`header` is its line if the user has given it, and 0 if there is none."""
+        sample = _sample(record for record in records if record.line >= (header or 0))
+        stated = sample[0] if header and sample and sample[0].line == header else None
+        if header and not stated:
+            raise DataError(f"header is {header}, but that line is empty or past the end.")
+        below = sample[1:] if stated else sample
+        plain = [record for record in below if not record.hashed] or below
         rows = [record for record in plain if record.count("number", "flag")] or plain
-        if not rows:
-            return cls([], [], 0, None, False)
-        width = mode(len(record.cells) for record in reversed(rows))
-        rows = [record for record in rows if len(record.cells) == width]
-        extent = median_low(row.extent for row in rows)
+        width = mode(len(record.cells) for record in reversed(rows)) if rows else 0
+        layout = cls(sample, [row for row in rows if len(row.cells) == width], width, None)
+        if header is None and rows:
+            return replace(layout, header=_header(sample, layout.rows, layout.spans))
+        return replace(layout, header=stated and stated.without_hash())
 
-        def spans(record: Record) -> bool:
-            return record.extent <= width and len(record.cells) >= extent
+    def spans(self, record: Record) -> bool:
+        """Whether it has as many cells as the rows have, but for unused ones at the end."""
+        return record.extent <= self.width and len(record.cells) >= self._extent
 
-        header = _header(sample, rows, spans)
-        return cls(sample, rows, width, header, header is not None and spans(header))
+    @cached_property
+    def _extent(self) -> int:
+        return median_low(row.extent for row in self.rows) if self.rows else 0
+
+    @cached_property
+    def _below_header(self) -> list[Record]:
+        return [
+            r for r in self.sample if self.header and r.line > self.header.line and not r.hashed
+        ]
+
+    @property
+    def is_consistent(self) -> bool:
+        """Whether there is a header, and it and the line below it are as wide as the rows."""
+        below = (r for r in self._below_header[:1] if not (r.is_units or r.is_rule))
+        return self.header is not None and all(map(self.spans, [self.header, *below]))
+
+    @cached_property
+    def units(self) -> Record | None:
+        """A line below the header that is in brackets, or has a rule under it as VizieR's has."""
+        first, second, *_ = *self._below_header[:2], None, None
+        is_ruled = first and second and second.is_rule and not first.is_rule
+        return (
+            first
+            if first and (first.is_units or (is_ruled and not first.count("number")))
+            else None
+        )
 
     @property
     def doubtful_titles(self) -> list[int]:
@@ -117,7 +151,7 @@ def _header(
     usual = median_low(len(row.filled) for row in rows)
     kinds = _column_kinds(rows)
     start = next((i for i, r in enumerate(sample) if _is_data(r, kinds, usual)), None)
-    above = [record for record in sample[:start] if not record.is_units]
+    above = [record for record in sample[:start] if not (record.is_units or record.is_rule)]
     named = [record for record in above if _has_names(record, usual)]
     spanning = [record for record in named if spans(record)]
     plain = [record for record in spanning if not record.hashed]
@@ -130,7 +164,8 @@ def _header(
         could_be_data = any(kind_of(cell) in ("number", "missing") for cell in best.filled)
         if not (rivals and could_be_data):
             return best
-    if comments := [record.without_hash() for record in spanning if record.hashed]:
+    comments = [record.without_hash() for record in spanning if record.hashed]
+    if comments := [r for r in comments if not r.count("number")]:
         return max(reversed(comments), key=lambda r: (len(set(r.filled)), not _is_prose(r)))
     return next((record for record in reversed(named) if not record.hashed), None)
 

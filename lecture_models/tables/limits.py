@@ -21,5 +21,5 @@ def require_few_bytes(count: int) -> None:
     """Refuse a file that is past `MAX_BYTES`."""
     if count > MAX_BYTES:
         raise DataError(
-            f"The file is past the limit of {MAX_BYTES:,} bytes. Save only the columns you need."
+            f"The file is past the limit of {MAX_BYTES:,} bytes. Read its columns with pandas."
         )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -31,24 +32,38 @@ class Cells:
     rows: RowNames
     decimal: Decimal
     unit: Any
+    as_is: bool
 
 
 def find_cells(table: Any, spec: ColumnLike, role: str) -> Cells:
     """The cells that `spec` names in `table`, or that it holds itself."""
     if isinstance(spec, str):
-        keys = _keys(table, spec, role)
-        names = [str(key) for key in keys]
-        if _fold(spec) not in map(_fold, names):
-            _refuse_header_among_rows(table, spec)
-        key = keys[match_name(spec, names, "column", f" for {role}")]
-        name, data = str(key), table[key]
+        keys, place = _keys(table, spec, role), column_place(table, spec, role)
+        name = str(keys[place])
+        data = table.iloc[:, place] if isinstance(table, pd.DataFrame) else table[keys[place]]
     else:
         own_name = getattr(spec, "name", None) or getattr(getattr(spec, "info", None), "name", None)
         name, data = own_name if isinstance(own_name, str) else role, spec
-    decimal: Decimal = data.attrs.get("decimal", ".") if isinstance(data, pd.Series) else "."
-    is_series = isinstance(data, pd.Series)
-    unit = data.attrs.get("units", {}).get(name) if is_series else getattr(data, "unit", None)
-    return Cells(name, as_series(data, name), RowNames.of(data), decimal, unit)
+    noted: dict[Any, Any] = (
+        data.attrs
+        if isinstance(data, pd.Series)
+        else {"units": {name: getattr(data, "unit", None)}}
+    )
+    decimal, unit = noted.get("decimal", "."), noted.get("units", {}).get(name)
+    return Cells(
+        name, as_series(data, name), RowNames.of(data), decimal, unit, noted.get("as_is", False)
+    )
+
+
+def column_place(table: Any, spec: str, role: str) -> int:
+    """By its name, or else by its number from 1, as in col3."""
+    names = [str(key) for key in _keys(table, spec, role)]
+    if _fold(spec) not in map(_fold, names):
+        numbered = re.fullmatch(r"(?:#|col|column) ?(\d+)", spec.strip(), re.IGNORECASE)
+        if numbered and 1 <= int(numbered[1]) <= len(names):
+            return int(numbered[1]) - 1
+        _refuse_for_the_header(table, spec)
+    return match_name(spec, names, "column", f" for {role}")
 
 
 def match_name(wanted: str, names: Sequence[str], kind: str, purpose: str = "") -> int:
@@ -59,9 +74,10 @@ def match_name(wanted: str, names: Sequence[str], kind: str, purpose: str = "") 
     if len(matches) == 1:
         return matches[0]
     if matches:
+        by_number = f", or its number, as col{matches[0] + 1}" if kind == "column" else ""
         raise DataError(
             f"{wanted!r} matches {len(matches)} {kind}s: {_listed([names[i] for i in matches])}. "
-            "Give the exact name of one, or rename the others."
+            f"Give the exact name of one{by_number}."
         )
     nearest = difflib.get_close_matches(_fold(wanted), folded, n=1, cutoff=0.5)
     hint = f"Did you mean {names[folded.index(nearest[0])]!r}? " if nearest else ""
@@ -110,13 +126,18 @@ def _keys(table: Any, spec: str, role: str) -> list[Any]:
     )
 
 
-def _refuse_header_among_rows(table: Any, name: str) -> None:
-    """Explain a missing column whose name is in the first row, below a title."""
+def _refuse_for_the_header(table: Any, name: str) -> None:
+    """Explain a missing column, if no header was found or its name is in the first row."""
+    if not getattr(table, "attrs", {}).get("has_header", True):
+        raise DataError(
+            f"There is no column {name!r}, since the table has no header: {RowNames.of(table)(0)} "
+            "looks like data. Give --names, a column's number such as col1, or the --header line."
+        )
     first = table.iloc[0] if isinstance(table, pd.DataFrame) and len(table) > 1 else ()
     if any(_fold(str(cell)) == _fold(name) for cell in first):
         raise DataError(
             f"There is no column {name!r} among {_listed(list(map(str, table)))}, but "
-            f"{RowNames.of(table)(0)} holds that name. If that is the header, delete what is above."
+            f"{RowNames.of(table)(0)} holds that name. If it is the header, give --header."
         )
 
 

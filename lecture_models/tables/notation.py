@@ -42,9 +42,42 @@ _TWO_READINGS = rf"{_LEADING_GROUP}[.,][0-9]{{3}}"
 NUMBER = "|".join([_plain(".,"), _grouped(".", ","), _grouped(",", ".")])
 """A tidied cell that is a number under either decimal mark."""
 
-_NUMBER_AS_TYPED = re.compile(
-    rf"(?:[<>≤≥]=? *)?(?:{NUMBER}|{_grouped(_GROUPERS, '.,')}|[+-]?inf)(?<!,)"
+_SIZE = rf"[0-9]*[.,]?[0-9]+{_EXPONENT}"
+_SIGN = r"\\pm|±|\+/?-"
+
+
+def _bar(name: str, sign: str) -> str:
+    return rf"\s*[_^/]?\s*\{{?\s*{sign}\s*(?P<{name}>{_SIZE})\s*\}}?"
+
+
+_PLUS_FIRST = _bar("plus", "[+]") + _bar("minus", "-")
+_MINUS_FIRST = _bar("minus2", "-") + _bar("plus2", "[+]")
+WITH_ERROR = (
+    rf"\$?\{{?(?P<value>[+-]?{_SIZE})\}}?"
+    rf"(?:\s*\$?(?:{_SIGN})\$?\s*(?P<both>{_SIZE})|\$?{_PLUS_FIRST}|\$?{_MINUS_FIRST})\$?"
 )
+"""A tidied cell such as 9.21 ± 0.08, or 9.21^{+0.08}_{-0.15}."""
+
+_NUMBER_AS_TYPED = re.compile(
+    rf"(?:[<>≤≥]=? *)?(?:{NUMBER}|{_grouped(_GROUPERS, '.,')}|[+-]?inf|{WITH_ERROR})(?<!,)(?: ?%)?"
+)
+
+UNCALCULATED = "#UNCALCULATED!"
+LEAVE_OUT = "--missing takes a cell like it as empty, and --where leaves rows out."
+_NOT_NUMBERS = {
+    UNCALCULATED.lower(): "is a formula that was never calculated, so the file has no value for it",
+    r"#[a-z/0]+[!?]": "is not a number, but a spreadsheet's error",
+    r"[<>≤≥]=? *[-+.,\d].*": "is a limit, which only the y of a line can have",
+    rf".*(?:{_SIGN}).*%": "has an error in per cent, which a cell cannot give",
+    r".*%": "is a percentage, and other cells are not",
+    r".*[x×*].*10.*": "has a power of ten, which is read only in the form 1.2e5",
+    r".*\d\s*[(\[].*": "has a part in brackets, which could be an error, an interval or a note",
+    rf"[+-]?{_SIZE}\s*(?:-|to)\s*-?{_SIZE}": "is a range, and not one value",
+    r"[+-]?\d+[: hd°]\d+[: m']\S+": "is a time or an angle in sexagesimal parts",
+    r"[~≈].*|.*\d[:?]+": "is marked as uncertain",
+    rf"[$€£¥].*|[+-]?{_SIZE}\s*[^\d\s.,<>].*": "is a number with a unit or a mark beside it",
+    r"(?s).*": "is not a number",
+}
 
 
 @dataclass
@@ -100,15 +133,31 @@ def parse(text: pd.Series, decimal: Decimal) -> np.ndarray:
         If a cell holds text, or the column and `decimal` do not settle what its marks mean.
     """
     empty = text == ""
-    _refuse(
-        ~(empty | text.str.fullmatch(f"{NUMBER}|[+-]?inf(?:inity)?")),
-        "is not a number",
-        "Type a plain number, or leave the cell empty.",
-    )
+    if (bad := ~(empty | text.str.fullmatch(f"{NUMBER}|[+-]?inf(?:inity)?"))).any():
+        _refuse(bad, why_no_number(text[bad].iloc[0]), LEAVE_OUT)
     if decimal != "." or text.str.contains(",", regex=False).any():
         mark = _column_mark(text, decimal)
         text = text.str.replace(_OTHER[mark], "", regex=False).str.replace(",", ".", regex=False)
     return text.mask(empty, "nan").astype(float).to_numpy(copy=True)
+
+
+def why_no_number(cell: str) -> str:
+    return next(why for pattern, why in _NOT_NUMBERS.items() if re.fullmatch(pattern, cell))
+
+
+def loosely(text: pd.Series) -> np.ndarray:
+    """The value in each tidied cell, with any error set aside; and NaN for all else."""
+    value = text.str.extract(f"^{WITH_ERROR}$")["value"].fillna(text)
+    return pd.to_numeric(value.str.replace(",", "."), errors="coerce").to_numpy(float)
+
+
+def with_points(cells: pd.Series, mark: str) -> pd.Series:
+    """Cells whose decimal mark is known, written with a point and with no groups of thousands."""
+    cells, bare = cells.str.strip(), tidy(cells).str.lstrip("<>≤≥= ").str.rstrip("% ")
+    is_grouped = bare.str.fullmatch(_grouped(_OTHER[mark], mark))
+    cells = cells.mask(is_grouped, cells.str.replace(_OTHER[mark], "", regex=False))
+    is_number = is_grouped | bare.str.fullmatch(f"{_plain(mark)}|{WITH_ERROR}")
+    return cells.mask(is_number, cells.str.replace(mark, ".", regex=False))
 
 
 def _proves(text: pd.Series, mark: str) -> pd.Series:
@@ -123,7 +172,7 @@ def _column_mark(text: pd.Series, decimal: Decimal) -> str:
         _refuse(
             min(comma, point, key=pd.Series.sum),
             "has a different decimal mark from other cells",
-            "Use one decimal mark in the whole column.",
+            "Give --decimal , to read both as decimal marks.",
         )
     mark = "." if point.any() else "," if comma.any() else decimal
     doubtful = text.str.fullmatch(_TWO_READINGS)
@@ -134,7 +183,7 @@ def _column_mark(text: pd.Series, decimal: Decimal) -> str:
     _refuse(
         doubtful,
         "is ambiguous: its mark could separate thousands or decimals",
-        "Save the table with decimal points, commas between columns and no thousands separators.",
+        "Give the decimal mark, as --decimal . or --decimal ,",
     )
     return "," if mark == "," else "."
 

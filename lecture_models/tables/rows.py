@@ -62,3 +62,8 @@ def number_rows(frame: pd.DataFrame, lines: np.ndarray | None) -> pd.DataFrame:
     frame.index = pd.RangeIndex(len(frame), name=INDEX_NAME)
     frame.attrs["lines"] = json.dumps(runs)  # pandas deep-copies attrs often; a str costs nothing
     return frame
+
+
+def add_note(frame: pd.DataFrame, note: str) -> None:
+    """Every fit of the frame's columns will repeat it."""
+    frame.attrs["notes"] = (*frame.attrs.get("notes", ()), note)

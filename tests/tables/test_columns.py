@@ -77,10 +77,9 @@ def test_exact_name_wins():
         (None, 0.1, "one value per row"),
         (None, np.ones((2, 2)), r"shape \(2, 2\)"),
         (None, [[1], [2, 3]], "one value per row"),
-        (None, [1, "<2"], "row 2: '<2' is not a number"),
+        (None, [1, "<2"], "row 2: '<2' is a limit"),
         (None, [1, -np.inf], "row 2: -inf is not finite"),
-        (None, [1j], "is not a number"),
-        (None, pd.to_datetime(["2020-01-02"]), "is not a number"),
+        (None, [1j], "a mark beside it"),
     ],
 )
 def test_numbers_are_refused(table, spec, message):

@@ -105,7 +105,7 @@ def test_without_astropy(monkeypatch):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"PK\x03\x04 cut short", "not a workbook"),
+        (b"PK\x03\x04 cut short", "cannot be unpacked"),
         (b"SIMPLE  = cut short", "FITS table cannot be read"),
         (b'<VOTABLE><STREAM href="rows.bin"/></VOTABLE>', "links to its rows"),
     ],

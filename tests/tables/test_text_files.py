@@ -1,6 +1,5 @@
 """Each way of saving a table as text gives the clean file's numbers, or a plain refusal."""
 
-import gzip
 import io
 import subprocess
 import sys
@@ -139,7 +138,7 @@ def test_first_row_without_numbers_is_not_the_header(header):
 def test_doubtful_lines_are_reported():
     kept = read('n,who,y\n1,A,5\n#2,"B, C",6\n3,D,7\n')
     assert values(kept, "y") == [5, 6, 7]
-    assert "despite a leading # (delete a row to leave it out): line 3." in notes(kept, "y")
+    assert "despite a leading # (--where can leave a row out): line 3." in notes(kept, "y")
     skipped = read("# n y\n1 5\n#2 6\n3 7\nSource: our own data\n")
     assert values(skipped, "y") == [5, 7]
     assert "not as data: lines 3, 5." in notes(skipped, "y")
@@ -166,6 +165,10 @@ def test_rows_keep_their_names():
         ("x,y\n1,inf\n2,3\n", "inf is not finite"),
         ("y\n#DIV/0!\n2\n3\n", "'#DIV/0!' is not a number"),
         ("y\n1\n#2\n3\n", "'#2' is not a number"),
+        ("A,2.5\nB,4.5\n", r"no header: row 1 \(line 1\)"),
+        ("83\n135\n", "no header"),
+        ("yes\nno\n", "no header"),
+        ("y\nn\ny\n", "no header"),
         ("y,y\n1,2\n", "matches 2 columns"),
         ("Tanks\ny\n1\n2\n", r"row 1 \(line 2\) holds that name"),
     ],
@@ -186,11 +189,7 @@ def test_other_columns_settle_the_decimal_mark():
     [
         ("", "empty"),
         ("x,y\n", "no rows below line 1"),
-        ("1,2\n3,4\n", "no header: line 1"),
-        ("A,2.5\nB,4.5\n", "no header: line 1"),
-        ("83\n135\n", "no header: line 1"),
-        ("yes\nno\n", "no header: line 1"),
-        ("y\nn\ny\n", "no header: line 1"),
+        ("1,2\n3,4\n", "no header, so its commas"),
         ("x,y\n1,2\n3\n5,6\n", r"Row 2 \(line 3\) has 1 cell "),
         ("x,y\n1,2\n3,4,5\n5,6\n", r"Row 2 \(line 3\) has 3 cells"),
         ("x,y\n1,2.5,3\n4,5.5,6\n", r"Row 1 \(line 2\) has 3 cells"),
@@ -198,7 +197,6 @@ def test_other_columns_settle_the_decimal_mark():
         ("x y z\n1 2 3\n4   6\n7 8 9\n", r"Row 2 \(line 3\) has 2 cells"),
         ('x,y\n1,2\n"3,4\n5,6\n', "Line 3 cannot be split"),
         (CLEAN + "Total,6.75,1280\n", r"Row 4 \(line 5\) is labelled 'Total'"),
-        (gzip.compress(CLEAN.encode(), mtime=0), "Unpack it"),
     ],
 )
 def test_file_is_refused(content, message):

@@ -90,10 +90,12 @@ class LineProblem(Problem):
 
     def row_log_density(self) -> Callable[[Point], np.ndarray]:
         """Of y in the table's units, given the row's x and the rest of its group."""
-        from lecture_models.models.intrinsic_scatter.outputs.cross_validation import _log_densities
+        from lecture_models.models.intrinsic_scatter.outputs.cross_validation import (
+            row_log_densities,
+        )
 
         posterior = self.posterior
-        return lambda points: _log_densities(posterior, self.data, posterior.values_of(points))
+        return lambda points: row_log_densities(posterior, self.data, posterior.values_of(points))
 
     def predict(self, draws: xr.DataTree, x: Any = None) -> pd.DataFrame:
         """The line, and the true y of a new object, at true `x` in the table's units."""

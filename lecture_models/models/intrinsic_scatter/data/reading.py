@@ -113,6 +113,8 @@ def _errors(
     if errors is not None and variances is not None:
         raise DataError(f"Give {axis}_err or {axis}_var, not both.")
     role, spec = (f"{axis}_err", errors) if variances is None else (f"{axis}_var", variances)
+    if spec is None and any(column.bars is not None for column in of):
+        return [StatedErrors.read(table, _in_the_cells(column), column, role) for column in of]
     specs = several(spec, named=table is not None, constants={len(of), len(is_numeric)})
     if len(specs) == len(is_numeric):
         specs = [item for item, counts in zip(specs, is_numeric, strict=True) if counts]
@@ -130,6 +132,14 @@ def _errors(
     return [StatedErrors.read(table, *pair, role) for pair in zip(forms, of, strict=False)]
 
 
+def _in_the_cells(column: Column) -> ErrorForm:
+    if column.bars is None:
+        return ErrorForm("sd", (0,))
+    minus, plus = (replace(column, name=f"{column.name}'s error", values=v) for v in column.bars)
+    is_even = np.array_equal(minus.values, plus.values, equal_nan=True)
+    return ErrorForm("sd", (plus,)) if is_even else ErrorForm("bars", (minus, plus))
+
+
 def _readings(
     columns: list[Column],
     errors: list[StatedErrors],
@@ -141,7 +151,11 @@ def _readings(
     found = []
     stated_errors = [*(None for _ in columns[len(errors) :]), *errors]
     for column, stated, is_log in zip(columns, stated_errors, logged, strict=True):
-        column.require_no_code()
+        is_limit = kept.copy()
+        is_limit[kept] = (side != DETECTION) & (column is columns[-1])
+        column.require_no_code(may_repeat=is_limit)
+        if stated:
+            stated.require_no_blank_zero(kept & ~is_limit, is_pooled=len(columns) == 1)
         if not is_log:
             column.require(
                 np.abs(column.values) < LARGEST, "is too large", "Use larger units, or logs."
@@ -156,7 +170,7 @@ def _readings(
 
 def _exact(column: Column, kept: np.ndarray, side: Any, is_log: bool) -> Readings:
     if is_log:
-        remedy = "Correct it, give its error, or fit without logs."
+        remedy = "Give its error, fit without logs, or take it as empty with --missing."
         column.require(~kept | (column.values > 0), "has no logarithm", remedy)
     return Readings(np.log10(column.values[kept]) if is_log else column.values[kept], side=side)
 

@@ -35,18 +35,28 @@ class StatedErrors:
     def read(cls, table: Any, form: ErrorForm, of: Column, role: str) -> Self:
         columns = [numbers_or_constant(table, item, role, len(of.values)) for item in form.columns]
         tables.complete_rows([of], columns)
+        if form.kind == "sd" and columns[0].unit == "%" and of.unit != "%":
+            form = ErrorForm("percent", form.columns)
         for c in columns:
             in_its_units = form.kind in ("sd", "bars", "interval")
-            if in_its_units and c.unit and of.unit and c.unit != of.unit:
+            if in_its_units and c.unit and of.unit and c.unit not in (of.unit, "dex"):
                 raise DataError(
                     f"Column '{of.name}' is in {of.unit}, but its error '{c.name}' is in {c.unit}. "
-                    "Convert one of them, or give percent(COL) or dex(COL)."
+                    "Units are not converted. For those two kinds, give percent(COL) or dex(COL)."
                 )
             if len(columns) == 1:
-                remedy = "Correct it, or for signed bars give bars(MINUS, PLUS)."
+                remedy = "If it is a code, give --missing; for signed bars, give bars(MINUS, PLUS)."
                 c.require(c.values >= 0, "is negative", remedy)
             c.require(np.abs(c.values) < LARGEST, "is too large", "Use larger units.")
         return cls(form, columns, of, role)
+
+    def require_no_blank_zero(self, rows: np.ndarray, *, is_pooled: bool) -> None:
+        """Among values with errors, 0 ± 0 is a blank. And no study that is pooled is exact."""
+        errors = self.columns[0]
+        is_exact = rows & (errors.values == 0)
+        if self.form.kind in ("sd", "variance") and np.any(rows & (errors.values > 0)):
+            self.of.doubt(is_exact & (self.of.values == 0), "has an error of 0 too")
+            errors.doubt(is_exact & is_pooled, "would make this row outweigh all the others")
 
     def readings(self, kept: np.ndarray, side: np.ndarray, *, is_log: bool) -> Readings:
         """Of the rows `kept`. A limit whose error is blank has NaN for it."""
@@ -93,7 +103,7 @@ class StatedErrors:
 
     def _require_positive(self, rows: np.ndarray, why: str) -> None:
         fault = f"has no logarithm, and {why}"
-        self.of.require(~rows | (self.of.values > 0), fault, "Correct it, or empty the cell.")
+        self.of.require(~rows | (self.of.values > 0), fault, "If it is a code, give --missing.")
 
     def _require_shares(self, kept: np.ndarray, is_log: bool) -> None:
         [shares] = self.columns

@@ -22,6 +22,7 @@ from lecture_models.models.intrinsic_scatter.spec.assembly import other_priors
 from lecture_models.models.intrinsic_scatter.spec.spec import Spec
 from lecture_models.models.paper import DEFAULT_LEVEL
 
+IS_A_LIMIT = "The data cannot tell the scatter from zero, so it is given as a 95% upper limit."
 _MOST_NOTABLE = 20
 _MOST_NAMED = 5
 
@@ -92,7 +93,7 @@ def _notes(posterior: Posterior, is_limit: bool) -> Iterator[str]:
             "to cross between them: see the histograms."
         )
     if is_limit:
-        yield "The data cannot tell the scatter from zero, so it is given as a 95% upper limit."
+        yield IS_A_LIMIT
     data = posterior.spec.data
     if (vague := ~posterior.spec.scaled.is_well_measured(data)).any():
         names = _listed(data.take(np.flatnonzero(vague)[: _MOST_NAMED + 1]).names())

@@ -23,14 +23,14 @@ def left_out_densities(posterior: Posterior, draws: xr.DataTree) -> LeftOut:
     size = len(data) if data.groups else max(_BLOCK // count, 1)
     out, within, k = np.empty((3, len(data)))
     for block in (slice(i, i + size) for i in range(0, len(data), size)):
-        terms = _log_densities(posterior, data.take(block), values)
+        terms = row_log_densities(posterior, data.take(block), values)
         log_weight, k[block] = smoothed(terms)
         out[block] = logsumexp(terms + log_weight, axis=0)
         within[block] = logsumexp(terms, axis=0) - np.log(len(values))
     for i in to_refit(posterior, k, within - out, np.zeros(len(k))):
         if fit := fit_without(posterior, int(data.position[i])):
             fit = fit.thinned(len(values))
-            terms = _log_densities(posterior, data.take([i]), fit.posterior.values(fit.theta))
+            terms = row_log_densities(posterior, data.take([i]), fit.posterior.values(fit.theta))
             out[i], k[i] = logsumexp(terms[:, 0] + np.log(fit.weight + UNDERFLOW)), 0.0
     return LeftOut(
         np.c_[_as_given(data), np.broadcast_to(data.readings[-1].side, len(k))], out, within, k
@@ -42,7 +42,7 @@ def _as_given(data: Measurements) -> np.ndarray:
     return 10**y.value if data.logged[-1] and not y.is_log else y.value
 
 
-def _log_densities(posterior: Posterior, data: Measurements, values: np.ndarray) -> np.ndarray:
+def row_log_densities(posterior: Posterior, data: Measurements, values: np.ndarray) -> np.ndarray:
     """Of shape (draw, row). The errors of y follow their own law."""
     y, blurs = data.readings[-1], posterior.spec.errors.blurs
     blur = None if y.is_normal else blurs[-1] or 0.0
