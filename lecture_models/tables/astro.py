@@ -30,7 +30,7 @@ SIGNATURES = {
     "ipac": r"(?i)\A(?:\\.*\n|\s*\n)*\|.*\n\|[- ]*"
     r"(?:char|double|real|float|int|long|date|[cdrfil])[- ]*\|.*\n(?:\|.*\n)*[^|]",
     "aastex": r"(?m)^\s*\\startdata",
-    "latex": r"(?m)^\s*\\begin\{tabular\}",
+    "latex": r"(?m)^\s*(?:\\.*)?\\begin\{(?:tabular[*x]?|longtable)\}",
 }
 _TITLES = {"cds": "a CDS table", "ecsv": "ECSV", "ipac": "IPAC", "sextractor": "SExtractor"}
 _NULLS = [("-" * length, "0") for length in range(10)]
@@ -75,7 +75,9 @@ def read_votable(text: str, sheet: Sheet) -> pd.DataFrame:
         from astropy.io import votable
 
         undeclared = re.sub(r"\A(\s*<\?xml[^>]*?) encoding=\S+?(?=[\s?])", r"\1", text)
-        file = votable.parse(io.BytesIO(undeclared.encode()), verify="ignore")
+        # Before version 1.3, Astropy reads an empty cell of whole numbers as 0.
+        recent = re.sub(r"""(VOTABLE[^>]*\sversion=["']v?)1\.[012]""", r"\g<1>1.3", undeclared)
+        file = votable.parse(io.BytesIO(recent.encode()), verify="ignore")
         table = chosen(list(file.iter_tables()), sheet).to_table(use_names_over_ids=True)
         return as_frame(table, "VOTable")
 
@@ -92,8 +94,8 @@ def read_ascii(text: str, form: str, readme: ReadMe | None) -> pd.DataFrame:
             )
         lines = text.rstrip("\n").split("\n")
         table = (
-            _read_cds(lines, readme)
-            if form == "cds"
+            _read_with_nulls(lines, form, readme)
+            if form in ("cds", "ipac")
             else ascii.read(lines, format=form, guess=False)
         )
         used = [i for i, line in enumerate(lines, 1) if line.strip() and not line.startswith("#")]
@@ -103,19 +105,21 @@ def read_ascii(text: str, form: str, readme: ReadMe | None) -> pd.DataFrame:
         )
 
 
-def _read_cds(lines: list[str], readme: ReadMe | None) -> Any:
-    """Astropy takes a column's null as text, so that ?=0 would miss 0.000."""
+def _read_with_nulls(lines: list[str], form: str, readme: ReadMe | None) -> Any:
+    """Astropy takes a column's null as text, so that ?=0 would miss 0.000; and it misses *?=0."""
     from astropy.io import ascii
     from astropy.table import MaskedColumn
 
-    described = readme and not re.search(SIGNATURES["cds"], "\n".join(lines[:1000]))
+    described = form == "cds" and not re.search(SIGNATURES["cds"], "\n".join(lines[:1000]))
     apart = {"readme": str(readme.path)} if readme and described else {}
-    reader = ascii.get_reader(ascii.Cds, fill_values=list(_NULLS), **apart)
+    reader = ascii.get_reader(ascii.core.FORMAT_CLASSES[form], fill_values=list(_NULLS), **apart)
     reader.data.table_name = readme and readme.file
     table = reader.read(lines)
+    nulls = {name: null for null, _, *names in reader.data.fill_values for name in names}
     for column in reader.header.cols:
+        noted = re.match(r"\*\S*?\?=(\S+)", getattr(column, "description", ""))
         with suppress(ValueError):
-            null = float(getattr(column, "null", ""))
+            null = float(noted[1] if noted else nulls.get(column.name, ""))
             table[column.name] = MaskedColumn(table[column.name])
             table[column.name].mask |= np.asarray(table[column.name]) == null
     return table

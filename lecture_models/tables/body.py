@@ -134,7 +134,7 @@ class _Sieve:
         raise DataError(
             f"Row {row} (line {record.line}) has {found} cell{'s' * (found != 1)} "
             f"({_shown(record)}), but {usual} {width}. {cause}, and it is not clear which. If the "
-            "file was misread, give --sep, --header, or a --format such as fixed_width."
+            "file was misread, give --sep, --header, or a --format such as ipac or cds."
         )
 
 

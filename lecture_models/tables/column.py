@@ -6,6 +6,7 @@ import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from lecture_models.core.errors import DataError
 from lecture_models.tables.rows import RowNames
 
 ROWS_NAMED = 20
+_NINES = re.compile(r"-?99+(\.9+)?|-9(\.9+)?")
 _NINES_GAP, _REPEAT_GAP = 2.0, 5.0  # from the other values, in their range
 
 
@@ -69,27 +71,36 @@ class Column:
         Where `may_repeat` holds, as for limits, a repeated value is not doubted.
         """
         values = self.values[~np.isnan(self.values)]
-        gaps = {}
-        for end in (values.min(), values.max()) if len(values) > 5 else ():
-            if re.fullmatch(r"-?99+(\.9+)?|-9(\.9+)?", f"{end:.7g}"):
-                gaps[end] = _NINES_GAP
-            elif np.sum((self.values == end) & ~np.asarray(may_repeat)) > 1:
-                gaps[end] = _REPEAT_GAP
-        rest = values[~np.isin(values, list(gaps))]
-        for end, gap in gaps.items() if len(np.unique(rest[:1000])) > 4 else ():
+        distinct = np.unique(values)
+        gaps: dict[float, float] = {}
+        for inwards in (distinct, distinct[::-1]) if len(values) > 5 else ():
+            nines = list(takewhile(lambda end: _NINES.fullmatch(_typed(end)), inwards))
+            gaps |= dict.fromkeys(nines, _NINES_GAP)
+            for end in inwards[len(nines) :][:1]:
+                if np.sum((self.values == end) & ~np.asarray(may_repeat)) > 1:
+                    gaps[end] = _REPEAT_GAP
+        rest = distinct[~np.isin(distinct, list(gaps))]
+        for end, gap in gaps.items() if len(rest) > 4 else ():
             if np.abs(rest - end).min() > gap * np.ptp(rest):
                 self.doubt(self.values == end, "is far from every other value")
 
     def doubt(self, is_doubtful: np.ndarray, why: str) -> None:
         """Refuse values that may stand for missing ones, unless the user has vouched for them."""
         if is_doubtful.any() and not self.as_is:
-            code = f"{self.name}={self.values[is_doubtful.argmax()]:.7g}"
+            code = f"{self.name}={_typed(self.values[is_doubtful.argmax()])}"
             self.require(
                 ~is_doubtful,
                 f"{why}, and looks like a code for a missing one",
                 f"Give --missing {shlex.quote(code)} if it is, or --as-is if it is real. In "
                 "Python, read_table takes both.",
             )
+
+
+def _typed(value: float) -> str:
+    """As it stood in the file, even in one of single precision."""
+    short = f"{value:.7g}"
+    is_single = abs(value) < 1e7 and value % 1 and float(np.float32(short)) == value
+    return short if is_single else repr(float(value)).removesuffix(".0")
 
 
 def refusal(name: str, rows: RowNames, bad: np.ndarray, finding: str, remedy: str) -> DataError:

@@ -26,6 +26,12 @@ def build_frame(
     header = layout.header or Record(0, [""] * layout.width)
     if not len(body.lines):
         raise DataError(f"The table has no rows below line {header.line}.")
+    notes = body.notes
+    if options.header is None and header.count("number"):
+        doubt = f"Line {header.line} has numbers, and so could be a row of data or the header."
+        if options.names:
+            raise DataError(f"{doubt} Give --header 0 if it is data, or --header {header.line}.")
+        notes += (f"{doubt} It was taken as the header; --header 0 takes it as data.",)
     decimal = "." if options.decimal else _decimal_mark(body, usual_mark)
     if options.decimal:
         frame = _parse(body, dtype="str").apply(notation.with_points, mark=options.decimal)
@@ -38,16 +44,14 @@ def build_frame(
 
     used = [i for i in frame if header.cells[i] or frame[i].notna().any()]
     names = stated_names(options, len(used)) or [header.cells[i] or f"column {i + 1}" for i in used]
-    units = layout.units.cells if layout.units else []
+    units = _units(layout.units) if layout.units else []
     frame = frame[used].set_axis(names, axis=1)
     marks = "decimal commas, " if "," in (decimal, options.decimal) else ""
     place = f"the header on line {header.line}" if header.line else "no header"
     frame.attrs.update(
         decimal=decimal,
-        notes=body.notes,
-        units={
-            name: _unit(units[i]) for i, name in zip(used, names, strict=True) if i < len(units)
-        },
+        notes=notes,
+        units={name: units[i] for i, name in zip(used, names, strict=True) if i < len(units)},
         has_header=bool(header.line or options.names),
         form=f"{form}, {marks}{place}",
     )
@@ -62,9 +66,10 @@ def stated_names(options: TableOptions, count: int) -> list[str]:
     return names
 
 
-def _unit(cell: str) -> str | None:
-    unit = cell[1:-1] if cell[:1] + cell[-1:] in ("()", "[]") else cell
-    return unit if unit.strip("- ") else None
+def _units(record: Record) -> list[str | None]:
+    """Journals number their columns (1), (2). Among bare units, CDS's [Msun] is a logarithm."""
+    units = [cell[1:-1] if record.is_units or cell[:1] == "(" else cell for cell in record.cells]
+    return [unit if unit.strip("- 0123456789") else None for unit in units]
 
 
 def _parse(body: Body, **options: Any) -> pd.DataFrame:

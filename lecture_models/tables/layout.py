@@ -107,14 +107,14 @@ class Layout:
 
     @cached_property
     def units(self) -> Record | None:
-        """A line below the header that is in brackets, or has a rule under it as VizieR's has."""
+        """A line below the header: in brackets, ruled off as VizieR's is, or numbering columns."""
         first, second, *_ = *self._below_header[:2], None, None
-        is_ruled = first and second and second.is_rule and not first.is_rule
-        return (
-            first
-            if first and (first.is_units or (is_ruled and not first.count("number")))
-            else None
-        )
+        if not (first and second):
+            return first if first and first.is_units else None
+        is_ruled = second.is_rule and not first.is_rule and not first.count("number")
+        is_counting = first.cells == [str(i + 1) for i in range(max(self.width, 3))]
+        is_counting &= kind_of(second.cells[0]) in ("text", "letter")
+        return first if first.is_units or is_ruled or is_counting else None
 
     @property
     def doubtful_titles(self) -> list[int]:

@@ -43,7 +43,7 @@ NUMBER = "|".join([_plain(".,"), _grouped(".", ","), _grouped(",", ".")])
 """A tidied cell that is a number under either decimal mark."""
 
 _SIZE = rf"[0-9]*[.,]?[0-9]+{_EXPONENT}"
-_SIGN = r"\\pm|±|\+/?-"
+PLUS_OR_MINUS = r"\\pm|±|\+/?-"
 
 
 def _bar(name: str, sign: str) -> str:
@@ -54,7 +54,7 @@ _PLUS_FIRST = _bar("plus", "[+]") + _bar("minus", "-")
 _MINUS_FIRST = _bar("minus2", "-") + _bar("plus2", "[+]")
 WITH_ERROR = (
     rf"\$?\{{?(?P<value>[+-]?{_SIZE})\}}?"
-    rf"(?:\s*\$?(?:{_SIGN})\$?\s*(?P<both>{_SIZE})|\$?{_PLUS_FIRST}|\$?{_MINUS_FIRST})\$?"
+    rf"(?:\s*\$?(?:{PLUS_OR_MINUS})\$?\s*(?P<both>{_SIZE})|\$?{_PLUS_FIRST}|\$?{_MINUS_FIRST})\$?"
 )
 """A tidied cell such as 9.21 ± 0.08, or 9.21^{+0.08}_{-0.15}."""
 
@@ -68,7 +68,7 @@ _NOT_NUMBERS = {
     UNCALCULATED.lower(): "is a formula that was never calculated, so the file has no value for it",
     r"#[a-z/0]+[!?]": "is not a number, but a spreadsheet's error",
     r"[<>≤≥]=? *[-+.,\d].*": "is a limit, which only the y of a line can have",
-    rf".*(?:{_SIGN}).*%": "has an error in per cent, which a cell cannot give",
+    rf".*(?:{PLUS_OR_MINUS}).*%": "has an error in per cent, which a cell cannot give",
     r".*%": "is a percentage, and other cells are not",
     r".*[x×*].*10.*": "has a power of ten, which is read only in the form 1.2e5",
     r".*\d\s*[(\[].*": "has a part in brackets, which could be an error, an interval or a note",
@@ -155,6 +155,11 @@ def with_points(cells: pd.Series, mark: str) -> pd.Series:
     """Cells whose decimal mark is known, written with a point and with no groups of thousands."""
     cells, bare = cells.str.strip(), tidy(cells).str.lstrip("<>≤≥= ").str.rstrip("% ")
     is_grouped = bare.str.fullmatch(_grouped(_OTHER[mark], mark))
+    if _proves(bare, _OTHER[mark]).any():  # beside 2.5, the point of 1.250 parts no thousands
+        is_grouped &= ~bare.str.fullmatch(_TWO_READINGS)
+    elif (has_error := bare.str.fullmatch(WITH_ERROR)).any():
+        group = rf"(?<![\d.,])([1-9]\d{{0,2}})[{_OTHER[mark]}](\d{{3}})(?!\d)"
+        cells = cells.mask(has_error, cells.str.replace(group, r"\1\2", regex=True))
     cells = cells.mask(is_grouped, cells.str.replace(_OTHER[mark], "", regex=False))
     is_number = is_grouped | bare.str.fullmatch(f"{_plain(mark)}|{WITH_ERROR}")
     return cells.mask(is_number, cells.str.replace(mark, ".", regex=False))

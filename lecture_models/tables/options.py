@@ -53,6 +53,9 @@ class TableOptions:
     as_is: bool = False
 
     def __post_init__(self) -> None:
+        for name in "names", "missing":
+            if hasattr(array := getattr(self, name), "tolist"):
+                object.__setattr__(self, name, array.tolist())
         if self.sep is not None and (len(self.separator or "") != 1 or self.sep in '"\n\r'):
             raise DataError(f"sep is {self.sep!r}. Give one character, tab or space.")
         if self.decimal not in (None, ".", ","):

@@ -81,17 +81,19 @@ def _read(content: bytes | str, options: TableOptions, path: str | None) -> pd.D
 def _from_text(
     text: str, form: str | None, options: TableOptions, path: str | None
 ) -> pd.DataFrame:
-    is_laid_out = options.sep is not None or options.header is not None
     readme = astro.readme_beside(path)
-    form = form or ("text" if is_laid_out else astro.format_of(text, readme))
+    found = form or astro.format_of(text, readme)
+    if found != "votable":
+        require_few_rows(text.count("\n") - 1)
+    if found in ("latex", "aastex") and options.sep is None:
+        return latex.read_latex(text, options)
+    is_laid_out = options.sep is not None or options.header is not None
+    form = form or ("text" if is_laid_out else found)
     if form != "text":
         options.refuse(f"in the format {form}", "sep", "header")
     if form == "votable":
         return astro.renamed(astro.read_votable(text, options.sheet), options)
     options.refuse("text", "sheet")
-    require_few_rows(text.count("\n") - 1)
     if form == "text":
         return read_delimited(text, options)
-    if form in ("latex", "aastex"):
-        return latex.read_latex(text, form, options)
     return astro.renamed(astro.read_ascii(text, form, readme), options)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 
 import numpy as np
@@ -10,11 +11,15 @@ import pandas as pd
 from lecture_models.core.errors import DataError
 from lecture_models.tables import notation
 from lecture_models.tables.frame import settled
+from lecture_models.tables.kinds import numbers
+from lecture_models.tables.layout import SAMPLE_ROWS
 from lecture_models.tables.lookup import column_place
 from lecture_models.tables.options import TableOptions
+from lecture_models.tables.quantities import LIKE_A_DATE
 from lecture_models.tables.rows import RowNames, add_note
 
 _TOTAL = r"(?:grand |sub-?)?totals?|gesamt|summe"
+_TOTAL_ANYWHERE = rf"(?:.* )?(?:{_TOTAL})\s*(?:\(.*\))?:?"
 _SUMMARY = (
     rf"(?:{_TOTAL}|sum|mean|average|overall|pooled|summary|combined|re model"
     r"|(?:random|fixed|common)[- ]effects?)(?: effect| estimate| model)?\s*(?:\(.*\))?:?"
@@ -60,8 +65,12 @@ def _empty_the_cells(frame: pd.DataFrame, code: str) -> None:
 
 def _where(frame: pd.DataFrame, condition: str) -> pd.DataFrame:
     example = "Give one such as \"z < 0.1 and type == 'E'\", with `backticks` round odd names."
+    values = frame.copy()
+    for place, (name, cells) in enumerate(frame.items()):
+        if _is_named(str(name), condition) and _holds_quantities(cells):
+            values.isetitem(place, numbers(frame, f"#{place + 1}", "where").values)
     try:
-        holds = frame.eval(condition, engine="python", local_dict={}, global_dict={})
+        holds = values.eval(condition, engine="python", local_dict={}, global_dict={})
     except Exception as error:  # pandas lets through whatever the expression raises
         raise DataError(f"where {condition!r} cannot be worked out ({error}). {example}") from None
     if not (isinstance(holds, pd.Series) and pd.api.types.is_bool_dtype(holds)):
@@ -73,14 +82,27 @@ def _where(frame: pd.DataFrame, condition: str) -> pd.DataFrame:
     return kept
 
 
+def _is_named(name: str, condition: str) -> bool:
+    return re.search(rf"(?<!\w){re.escape(name)}(?!\w)", condition) is not None
+
+
+def _holds_quantities(cells: pd.Series) -> bool:
+    """Text such as 5%, 2 ± 1 or a date, which would compare wrongly as text."""
+    if not isinstance(cells.dtype, pd.StringDtype):
+        return False
+    text = notation.tidy(cells.dropna().head(SAMPLE_ROWS))
+    return ((text.map(notation.kind_of) == "number") | text.str.fullmatch(LIKE_A_DATE)).mean() > 0.5
+
+
 def _refuse_summaries(frame: pd.DataFrame) -> None:
-    """A row's label is its first filled cell. Among categories, only a total is doubted."""
+    """A total is doubted in any column, and a mean only in a row's first filled cell."""
     is_unlabelled = np.ones(len(frame), bool)
     for name, cells in frame.items():
         if isinstance(cells.dtype, pd.StringDtype) and len(frame) > 2:
-            is_summary = is_unlabelled & cells.str.fullmatch(_SUMMARY, case=False).to_numpy(bool)
+            is_summary = is_unlabelled & _matching(cells, _SUMMARY)
             if is_summary[:-1].any() and 2 * cells[~is_summary].nunique() <= np.sum(~is_summary):
-                is_summary &= cells.str.match(_TOTAL, case=False).to_numpy(bool)
+                is_summary[:] = False  # it is one of a few categories
+            is_summary |= _matching(cells, _TOTAL_ANYWHERE)
             if 0 < is_summary.sum() < len(frame) / 2:
                 condition = f"`{name}` not in {cells[is_summary].unique().tolist()[:5]}"
                 condition = condition.replace("`", "") if str(name).isidentifier() else condition
@@ -91,8 +113,11 @@ def _refuse_summaries(frame: pd.DataFrame) -> None:
                     "or give --as-is if it is data."
                 )
         is_unlabelled &= cells.isna().to_numpy()
-        if not is_unlabelled.any():
-            return
+
+
+def _matching(cells: pd.Series, pattern: str) -> np.ndarray:
+    distinct = cells.drop_duplicates()
+    return cells.isin(distinct[distinct.str.fullmatch(pattern, case=False)]).to_numpy(bool)
 
 
 def _quoted(condition: str) -> str:

@@ -52,7 +52,7 @@ def read_workbook(data: bytes, options: TableOptions) -> pd.DataFrame:
             "be an archive of several files."
         ) from None
     require_few_rows(page.height - 1)
-    records = list(_records(page))
+    records = list(_records(page, options.decimal or "."))
     top, left = page.start or (0, 0)
     for row, column in _never_calculated(data, page.name):
         if 0 <= row - top < len(records) and 0 <= column - left < page.width:
@@ -99,11 +99,11 @@ def choose_sheet(names: Sequence[str], sheet: Sheet) -> int:
     return match_name(wanted, names, "sheet")
 
 
-def _records(page: CalamineSheet) -> Iterator[Record]:
+def _records(page: CalamineSheet, mark: str = ".") -> Iterator[Record]:
     top = page.start[0] if page.start else 0
     rows: Any = page.to_python(preserve_errors=True)
     for line, cells in enumerate(rows, start=top + 1):
-        yield Record(line, [_as_text(cell) for cell in cells])
+        yield Record(line, [_as_text(cell, mark) for cell in cells])
 
 
 def _holds_data(page: CalamineSheet) -> bool:
@@ -112,8 +112,8 @@ def _holds_data(page: CalamineSheet) -> bool:
     return sum(row.count("number", "flag", "letter") > 0 for row in rows) > 1
 
 
-def _as_text(cell: object) -> str:
-    """An error of the spreadsheet is its text, such as #REF!."""
+def _as_text(cell: object, mark: str) -> str:
+    """An error of the spreadsheet is its text, such as #REF!. A number gets the decimal mark."""
     if isinstance(cell, float):
-        return repr(cell).removesuffix(".0")
+        return repr(cell).removesuffix(".0").replace(".", mark)
     return str(getattr(cell, "value", cell)).strip()

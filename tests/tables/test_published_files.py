@@ -365,6 +365,102 @@ def test_the_report_says_how_the_file_was_read(tmp_path):
         assert text in html
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        r"n & x & y \\ \hline a & 1 & 2 \\ \hline b & 3 & 4 \\ \hline",
+        r"\toprule n & x & y \\ (1) & (2) & (3) \\[2pt] a & {\bf 1} & $\mathbf{2}$ \\ b & 3 & 4",
+        "n & x & y \\\\\n & s$^{-1}$ & mag \\\\\n\\cmidrule(lr){2-3}\na & 1\n & 2 \\\\ b & 3 & 4",
+        r"n & x & y \\ \multicolumn{3}{c}{Spirals} \\ a & $\sim$1 & \num{2} \\ b & 3 & 4 \\",
+        r"a & 1 & 2 \\ b & 3 & 4 \\",
+        r"n & x & y \\ 1 & 2 & 3 \\ a & 1 & 2 \\ b & 3 & 4 \\",
+    ],
+)
+def test_latex_loses_no_row(body):
+    table = f"\\begin{{tabular*}}{{5cm}}{{l@{{}}rr}}\n{body}\n\\end{{tabular*}}\n"
+    assert_values(read(table), "col3", [2, 4])
+    with pytest.raises(lm.DataError, match="--sheet"):
+        read(table * 2)
+    assert_values(read(DELUXE + table, sheet=2), "col3", [2, 4])
+
+
+def test_numbered_columns_are_not_units():
+    table = read("x,y,e\n(1),(2),(3)\n1,2,1\n2,3,1\n3,5,1\n")
+    assert len(lm.IntrinsicScatter(table, y="y", y_err="e").data.y) == 3
+
+
+def test_a_decimal_mark_makes_no_thousands_of_decimals():
+    book = Workbook()
+    for cell in "y", 1.234, 2.5, "3,5":
+        book.active.append([cell])
+    book.save(file := io.BytesIO())
+    assert_values(read(file.getvalue(), decimal=","), "y", [1.234, 2.5, 3.5])
+    assert_values(read("x;y\n1;1,5\n2;2.5\n3;1.250\n", decimal=","), "y", [1.5, 2.5, 1.25])
+    assert_values(read("x;y\n1;1.234±56\n2;7,5±1\n", decimal=","), "y", [1234, 7.5])
+
+
+def test_names_take_no_row_for_the_header():
+    text = "a,1,2,\nb,2,3,ok\nc,3,4,ok\nd,4,5,ok\n"
+    with pytest.raises(lm.DataError, match="--header 0"):
+        read(text, names="n,x,y,e")
+    assert_values(read(text, names=np.array([*"nxye"]), header=0), "y", [2, 3, 4, 5])
+    assert "--header 0" in read(text).attrs["notes"][0]
+
+
+@pytest.mark.parametrize("row", ["A,Subtotal (95% CI)", "4,Total", "A,A Total"])
+def test_a_total_is_doubted_in_any_column(row):
+    with pytest.raises(lm.DataError, match=r"Row 3.*sum up"):
+        read(f"group,study,y\nA,a,1\nA,b,2\n{row},3\nB,c,4\nB,d,5\n")
+
+
+@pytest.mark.parametrize("codes", [["99", "99.99"], ["-99999999"], ["-2147483648"] * 2])
+def test_codes_do_not_hide_each_other_and_the_advice_removes_them(codes):
+    text, missing = "\n".join(["y", *(f"{15 + i / 3:.2f}" for i in range(12)), *codes, ""]), []
+    for _ in set(codes):
+        with pytest.raises(lm.DataError, match="--missing") as refusal:
+            lm.IntrinsicScatter(read(text, missing=missing), y="y", y_err=1)
+        missing.append(re.search(r"--missing (\S+)", str(refusal.value))[1])
+    assert len(lm.IntrinsicScatter(read(text, missing=missing), y="y", y_err=1).data.y) == 12
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "|    y |\n|double|\n|      |\n|  -99 |\n -99.00 \n   2.00 \n",
+        '<VOTABLE version="1.2"><RESOURCE><TABLE><FIELD name="y" datatype="int"/><DATA><TABLEDATA>'
+        "<TR><TD/></TR><TR><TD>2</TD></TR></TABLEDATA></DATA></TABLE></RESOURCE></VOTABLE>\n",
+    ],
+)
+def test_declared_and_empty_nulls(text):
+    assert_values(read(text), "y", [np.nan, 2])
+
+
+def test_a_cds_null_after_the_mark_of_a_note():
+    text = (FILES / "tf_mrt.txt").read_text()
+    assert_values(read(text.replace("?=0", "*?=0")), "M_K", values(read(text), "M_K"))
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [
+        ("1.2±0.1e-5\n2.2±0.1e-5", "power of ten"),
+        ("120\\pm5%\n130\\pm5%", "error in per cent"),
+        ("01-02-2020\n02-01-2020", "day or the month"),
+        ("2020-01-02\n9999-12-31", "no date"),
+    ],
+)
+def test_cells_with_two_readings_are_refused(cells, cause):
+    with pytest.raises(lm.DataError, match=cause):
+        values(read(f"y\n{cells}\n", header=1), "y")
+
+
+def test_where_compares_values_and_not_text():
+    assert_values(read("k,y\na,5%\nb,10%\nc,30%\n", where="y > 20"), "y", [30])
+    assert len(read("t,y\n14/02/2019,1\n13/01/2020,2\n", where="t > 2020")) == 1
+    with pytest.raises(lm.DataError, match="is a limit"):
+        read("k,y\na,<2\nb,3\nc,4\n", where="y != 3")
+
+
 ASTROPY = (
     "fits",
     "votable",
