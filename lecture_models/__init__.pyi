@@ -2,8 +2,9 @@ from . import samplers as samplers
 from . import testing as testing
 from .calibration import calibrate as calibrate
 from .checking.check import check as check
-from .checking.check import check_draws as check_draws
+from .checking.check_draws import check_draws as check_draws
 from .checking.compare import compare as compare
+from .checking.marking import mark as mark
 from .checking.result import Result as Result
 from .checking.sample import sample as sample
 from .core.errors import DataError as DataError

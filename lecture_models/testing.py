@@ -2,13 +2,19 @@
 
 from typing import Any
 
-from lecture_models.checking.check import check_draws
+from lecture_models.checking.check_draws import check_draws
+from lecture_models.checking.given_exact import Given
 from lecture_models.checking.result import Result
-from lecture_models.core.errors import DataError
-from lecture_models.core.problem import Exact
+from lecture_models.core.errors import DataError, require_positive
 
 
-def assert_agrees(draws: Any, exact: Exact | None = None, *, reference: Any = None) -> Result:
+def assert_agrees(
+    draws: Any,
+    exact: Given | None = None,
+    *,
+    reference: Any = None,
+    resolution: float | None = None,
+) -> Result:
     """Fail unless the draws have mixed and match the exact answer or the reference draws.
 
     Right draws are said to disagree on at most 1 seed in 1,000. They fail as inconclusive if they
@@ -22,6 +28,8 @@ def assert_agrees(draws: Any, exact: Exact | None = None, *, reference: Any = No
         Distributions by label, such as ``{"x": scipy.stats.norm()}``.
     reference
         Draws that are known to be right.
+    resolution
+        Fail too unless a shift of this many posterior sd would have been seen.
 
     Examples
     --------
@@ -30,6 +38,7 @@ def assert_agrees(draws: Any, exact: Exact | None = None, *, reference: Any = No
     >>> _ = assert_agrees(draws, {"x": scipy.stats.gamma(3, scale=1 / 2)})
     """
     __tracebackhide__ = True
+    require_positive(resolution=resolution)
     if isinstance(draws, Result):
         if exact is not None or reference is not None:
             raise DataError("A Result is judged already. Give exact or reference to check().")
@@ -41,4 +50,9 @@ def assert_agrees(draws: Any, exact: Exact | None = None, *, reference: Any = No
     if result.verdict != "agree":
         lines = [f"The verdict is {result.verdict}. {result.evidence}", *result.reasons]
         raise AssertionError("\n  ".join(lines))
+    if resolution is not None and (reached := result.judgement.resolution) > resolution:
+        raise AssertionError(
+            f"The draws agree, but only to {reached:.2g} posterior sd, and not {resolution:g}. "
+            f"That takes about {(reached / resolution) ** 2:.2g} times as many."
+        )
     return result

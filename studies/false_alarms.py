@@ -53,6 +53,13 @@ def _each_other(rng: np.random.Generator) -> lm.Result:
     return lm.check_draws({"slow": run(0.9), "fast": run(0.5)})
 
 
+def _slow_parity(rng: np.random.Generator) -> lm.Result:
+    """The usual ESS cannot see that these draws are slow in any way."""
+    parity = (rng.integers(2, size=(4, 1)) + np.cumsum(rng.random((4, 2000)) < 0.02, axis=1)) % 2
+    draws = 2 * rng.integers(30, size=parity.shape) + parity
+    return lm.check_draws({"run": draws}, exact={"x": stats.randint(0, 60)})
+
+
 def _model(make: Callable[..., Any], stock: bool, rng: np.random.Generator) -> lm.Result:
     problem = make(rng, int(rng.choice([8, 20, 100])))
     return lm.check(problem, methods=None if stock else list(problem.references()), rng=rng)
@@ -99,6 +106,8 @@ RIGHT: dict[str, tuple[Callable[..., lm.Result], int]] = {
     "Random walk on a t with 3 degrees": (partial(_heavy, 3.0, 4000), 600),
     "Random walk on a Cauchy": (partial(_heavy, 1.0, 10_000), 600),
     "Two samplers and no exact answer": (_each_other, 600),
+    "A die, ESS 2,000": (partial(_slow, stats.randint(1, 7), 0.6, 2000), 600),
+    "Counts whose parity seldom changes": (_slow_parity, 600),
 }
 
 

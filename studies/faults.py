@@ -187,6 +187,59 @@ def _(seed: int) -> lm.Result:
     return lm.check(_two_modes(), methods="pymc-slice", budget=3, rng=seed)
 
 
+@fault("A die whose faces are loaded by ±25%, in 4,000 throws")
+def _(seed: int) -> lm.Result:
+    loaded = np.array([1, 1.25, 0.75, 0.75, 1.25, 1]) / 6
+    return _judge(np.random.default_rng(seed).choice(6, 4000, p=loaded) + 1, stats.randint(1, 7))
+
+
+@fault("Only even counts, from steps of two")
+def _(seed: int) -> lm.Result:
+    counts = np.random.default_rng(seed).poisson(100, 12_000)
+    return _judge(counts[counts % 2 == 0][:4000], stats.poisson(100))
+
+
+@fault("Two humps with the right moments and tails")
+def _(seed: int) -> lm.Result:
+    rng = np.random.default_rng(seed)
+    z = rng.normal(size=4000)
+    return _judge(np.where(abs(z) < 0.8, rng.normal(0.4 * np.sign(z), 0.15), z), stats.norm())
+
+
+@fault("Twenty draws of −50 among 4,000 of a Gamma")
+def _(seed: int) -> lm.Result:
+    draws = np.random.default_rng(seed).gamma(3, size=4000)
+    draws[::200] = -50
+    return _judge(draws, stats.gamma(3))
+
+
+@fault("A curved dependence lost (right marginals and correlation)")
+def _(seed: int) -> lm.Result:
+    a, b, noise = np.random.default_rng(seed).normal(size=(3, 4000))
+    curved = {("a", "b"): lambda a, b: -(a**2 + (b - a**2) ** 2) / 2}
+    return lm.check_draws({"faulty": {"a": a, "b": b**2 + noise}}, exact=curved)
+
+
+@fault("A variable left out")
+def _(seed: int) -> lm.Result:
+    mine, mu, tau = np.random.default_rng(seed).normal(size=(3, 4000))
+    return lm.check_draws({"faulty": {"mu": mine}, "reference": {"mu": mu, "tau": tau}})
+
+
+@cache
+def square_root(scale: float) -> pm.Model:
+    """The modes are at ±5, and the lower holds 43% of the mass."""
+    with pm.Model() as model:
+        pm.Normal("y", pm.Normal("m", 3, 10) ** 2, scale, observed=25.0)
+    return model
+
+
+@fault("A second mode far from PyMC's start, with one chain")
+def _(seed: int) -> lm.Result:
+    methods = ["compiled-metropolis", "compiled-slice"]
+    return lm.check(square_root(0.1), methods=methods, chains=1, rng=seed)
+
+
 def _outcome(make: Fault, seed: int) -> tuple[str, bool]:
     result = make(seed)
     faulty = next(iter(result.runs.values()))

@@ -127,11 +127,11 @@ def test_a_users_exact_answer_and_reference_are_used():
     )
 
 
-def test_discrete_variables_and_impossible_starts_are_refused():
+def test_nuts_on_a_discrete_variable_and_impossible_starts_are_refused():
     with pm.Model() as discrete:
         pm.Poisson("count", 3)
-    with pytest.raises(lm.DataError, match=r"discrete variables \(count\)"):
-        lm.check(discrete)
+    with pytest.raises(lm.DataError, match=r"discrete variable \(count\)"):
+        lm.check(discrete, methods="pymc-nuts")
     with pm.Model() as impossible:
         pm.Uniform("y", 0, pm.Gamma("theta", 2, 1), observed=[50.0])
     with pytest.raises(lm.DataError, match=r"impossible \(see y\)"):

@@ -3,49 +3,55 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from lecture_models.core.errors import DataError
-from lecture_models.core.marginals import are_whole, is_discrete
-from lecture_models.core.problem import Exact, Problem, Sampler
+from lecture_models.core.problem import Problem, Sampler
 from lecture_models.core.settings import Settings
 
 if TYPE_CHECKING:
     import xarray as xr
 
     from lecture_models.pymc_bridge.flat_model import FlatModel
+    from lecture_models.pymc_bridge.framed import Framed
     from lecture_models.verdict import Run
 
 
 class _OnPyMC(NamedTuple):
-    """A method that samples the PyMC model: one of PyMC's steps, or one of our compiled kernels."""
+    """A method that samples the PyMC model."""
 
-    is_stock: bool
+    maker: Literal["pymc", "nutpie", "ours"]
     algorithm: str
     settings: Settings  # as a rule, long enough for an ESS of 1,000
 
-    def prepare(self, flat: FlatModel) -> Sampler:
-        if self.is_stock:
-            from lecture_models.pymc_bridge.stock_steps import StockStep
-
-            return StockStep(flat, self.algorithm)
-        from lecture_models.pymc_bridge.compiled_kernels import CompiledKernel
-
-        return CompiledKernel(flat, self.algorithm)
-
 
 _ON_PYMC = {
-    "pymc-metropolis": _OnPyMC(True, "Metropolis", Settings(1600, 200)),
-    "pymc-slice": _OnPyMC(True, "Slice", Settings(500, 100)),
-    "pymc-nuts": _OnPyMC(True, "NUTS", Settings(600, 400)),
-    "compiled-metropolis": _OnPyMC(False, "metropolis", Settings()),
-    "compiled-slice": _OnPyMC(False, "slice", Settings()),
+    "pymc-metropolis": _OnPyMC("pymc", "Metropolis", Settings(1600, 200)),
+    "pymc-slice": _OnPyMC("pymc", "Slice", Settings(500, 100)),
+    "pymc-nuts": _OnPyMC("pymc", "NUTS", Settings(600, 400)),
+    "nutpie": _OnPyMC("nutpie", "NUTS", Settings(1000, 400)),
+    "compiled-metropolis": _OnPyMC("ours", "Metropolis", Settings()),
+    "compiled-slice": _OnPyMC("ours", "Slice", Settings()),
 }
 _FOR_DISCRETE = "pymc-metropolis"
-"""The only method on the PyMC model that moves a discrete variable."""
+"""The only method that moves a built-in model's discrete variable."""
+_MANY = 70
+"""From this many parameters, only NUTS is quick enough."""
+_SWEEPS_OF_A_LARGE_MODEL = Settings(1000, 500)
+
+
+def is_on_pymc(name: str) -> bool:
+    return name in _ON_PYMC
+
+
+def family(name: str) -> str:
+    """Two random walks, or two slice samplers, fail alike. NUTS has its divergences to warn us."""
+    algorithm = _ON_PYMC[name].algorithm if name in _ON_PYMC else "NUTS"
+    return name if algorithm == "NUTS" else algorithm
 
 
 class Methods:
@@ -56,13 +62,48 @@ class Methods:
         self.references = dict(problem.references())
         self._prepared: dict[str, Sampler] = {}
 
+    @cached_property
+    def nuts(self) -> list[str]:
+        """The methods that follow the gradient, if a user's model has one; the quickest first."""
+        if not getattr(self.flat, "has_gradient", False):
+            return []
+        return ["nutpie", "pymc-nuts"] if find_spec("nutpie") else ["pymc-nuts"]
+
+    @property
+    def _is_large(self) -> bool:
+        from lecture_models.pymc_bridge.surveyed import FEW
+
+        return not self.problem.has_geometry and len(self.flat.start) > FEW
+
+    def usual(self) -> str:
+        """The method for draws alone."""
+        if self.problem.has_geometry:
+            return _FOR_DISCRETE if self.flat.discrete else "pymc-slice"
+        return self.nuts[0] if self._is_large and self.nuts else "compiled-slice"
+
+    def _defaults(self) -> list[str]:
+        if self.problem.has_geometry and self.flat.discrete:
+            return [_FOR_DISCRETE, *self.references]
+        if self._is_large and self.nuts:
+            has_rival = len(self.nuts) > 1 and len(self.flat.start) >= _MANY
+            return [*self.nuts, *(self.references or ([] if has_rival else ["compiled-slice"]))]
+        stock = ["pymc-metropolis"] if self._is_large else ["pymc-metropolis", "pymc-slice"]
+        return [*stock, *(self.references or ["compiled-metropolis", "compiled-slice"])]
+
+    def _cannot_move(self, name: str) -> str | None:
+        if name not in _ON_PYMC or name == _FOR_DISCRETE:
+            return None
+        needs_gradient = _ON_PYMC[name].algorithm == "NUTS"
+        if self.flat.discrete and (needs_gradient or self.problem.has_geometry):
+            return f"a discrete variable ({', '.join(self.flat.discrete)})"
+        if needs_gradient and not (self.problem.has_geometry or self.nuts):
+            return "a model that has no gradient"
+        return None
+
     def chosen(self, names: str | Sequence[str] | None) -> list[str]:
-        """Check `names`, or give the default: stock steps that suit, and hand-written samplers."""
+        """Check `names`, or give the default: methods that suit, and hand-written samplers."""
         if not names:
-            if self.flat.discrete:
-                return [_FOR_DISCRETE, *self.references]
-            by_hand = self.references or ["compiled-metropolis", "compiled-slice"]
-            return ["pymc-metropolis", "pymc-slice", *by_hand]
+            return self._defaults()
         names = [names] if isinstance(names, str) else names
         known = [*_ON_PYMC, *self.references]
         for name in names:
@@ -72,41 +113,56 @@ class Methods:
                     f"There is no method {name!r} for this model. Did you mean {nearest!r}? "
                     f"The methods are {', '.join(known)}."
                 )
-            if name in _ON_PYMC and name != _FOR_DISCRETE and self.flat.discrete:
+            if what := self._cannot_move(name):
                 raise DataError(
-                    f"The method {name!r} cannot move a discrete variable "
-                    f"({', '.join(self.flat.discrete)}). "
+                    f"The method {name!r} cannot move {what}. "
                     f"Use {' or '.join([_FOR_DISCRETE, *self.references])}."
                 )
         return list(dict.fromkeys(names))
 
     def settings(self, name: str, **given: Any) -> Settings:
         default = Settings() if name in self.references else _ON_PYMC[name].settings
+        if name == "compiled-slice" and self._is_large:
+            default = _SWEEPS_OF_A_LARGE_MODEL
         return replace(default, **{key: value for key, value in given.items() if value is not None})
 
     @cached_property
     def flat(self) -> FlatModel:
         from lecture_models.pymc_bridge.flat_model import FlatModel
+        from lecture_models.pymc_bridge.surveyed import Surveyed
 
-        flat = FlatModel(self.problem.build_for_steps())
-        if unknown := [name for name in flat.discrete if not is_discrete(self._exact().get(name))]:
-            raise DataError(
-                f"The model has discrete variables ({', '.join(unknown)}), which can be checked "
-                "only in a problem whose exact() gives their distributions. Sum them out, for "
-                "example with pm.Mixture."
-            )
-        return flat
+        kind = FlatModel if self.problem.has_geometry else Surveyed
+        return kind(self.problem.build_for_steps())
 
-    def _exact(self) -> Exact:
-        return self.problem.exact() or {}
+    @cached_property
+    def _framed(self) -> Framed:
+        from lecture_models.pymc_bridge.framed import Framed
+
+        return Framed(self.flat)
+
+    def missed(self, runs: Mapping[str, Run]) -> list[str]:
+        """In words, each mode that the survey found and these runs did not."""
+        trees = [run.draws for name, run in runs.items() if name in _ON_PYMC]
+        return self.flat.missed(trees) if trees else []
 
     def sampler(self, name: str) -> Sampler:
         """The sampler, compiled and ready."""
         if name in self.references:
             return self.references[name]
         if name not in self._prepared:
-            self._prepared[name] = _ON_PYMC[name].prepare(self.flat)
+            self._prepared[name] = self._prepare(_ON_PYMC[name])
         return self._prepared[name]
+
+    def _prepare(self, method: _OnPyMC) -> Sampler:
+        from lecture_models.pymc_bridge.compiled_kernels import CompiledKernel
+        from lecture_models.pymc_bridge.nutpie_run import Nutpie
+        from lecture_models.pymc_bridge.stock_steps import StockStep
+
+        if method.maker == "ours":
+            return CompiledKernel(self.flat, method.algorithm)
+        if method.maker == "nutpie":
+            return Nutpie(self._framed)
+        return StockStep(self.flat if self.problem.has_geometry else self._framed, method.algorithm)
 
     def diagnosed(self, name: str, tree: xr.DataTree) -> Run:
         """One method's draws, with the diagnostics of each number that is compared."""
@@ -117,8 +173,9 @@ class Methods:
         run = Run.of(
             tree, problem.variables, problem.constants, from_graph=from_graph, discrete=discrete
         )
-        if any(are_whole(chains.values) for chains in run.chains.values()):
-            return run.given(self._exact())  # which can be slow, and only whole numbers need
+        if any(chains.are_whole for chains in run.chains.values()):  # the exact answer can be slow
+            exact = self.problem.exact() or {}
+            return run.given({label: d for label, d in exact.items() if hasattr(d, "ppf")})
         return run
 
     def switch_to(self, problem: Problem) -> None:
@@ -129,4 +186,8 @@ class Methods:
         self.problem, self.references = problem, dict(problem.references())
         if "flat" in vars(self) and not self.flat.take_data(self.problem.build_for_steps()):
             del self.flat
+            vars(self).pop("_framed", None)
             self._prepared.clear()
+        elif "_framed" in vars(self):
+            self._framed.follow()
+            self._prepared.pop("nutpie", None)

@@ -43,6 +43,8 @@ class Result:
     ----------
     verdict
         "agree", "disagree" or "inconclusive".
+    verdicts
+        The same for each run by itself.
     reasons
         What keeps the verdict from "agree", each with a next step.
     suits
@@ -69,6 +71,10 @@ class Result:
     @property
     def verdict(self) -> Verdict:
         return "disagree" if self.shortcut and not self.shortcut.passed else self.judgement.verdict
+
+    @property
+    def verdicts(self) -> dict[str, Verdict]:
+        return {method: self.judgement.verdict_of(method) for method in self.runs}
 
     @cached_property
     def reasons(self) -> list[str]:
@@ -145,7 +151,8 @@ class Result:
     @property
     def evidence(self) -> str:
         """What was compared, and how finely."""
-        count = f"{len(self.runs)} sampler{'s were' if len(self.runs) > 1 else ' was'} compared"
+        judgement, counted = self.judgement, len(self.judgement.counted)
+        count = f"{counted} sampler{'s were' if counted > 1 else ' was'} compared"
         if self.exact:
             text = f"{count} with the exact answer."
         elif len(self.runs) == 1:
@@ -159,6 +166,10 @@ class Result:
                 f"{count} with each other. The density was not checked: they share it, so a "
                 "mistake in the model would not be seen."
             )
+        if aside := list(judgement.facts.aside):
+            text += f" Set aside, for not mixing within the budget: {listed(aside)}."
+        if judgement.constants:
+            text += f" Passed over as constant: {listed(list(judgement.constants))}."
         if self.verdict == "agree":
             if spare := [label for labels in self.judgement.unmatched.values() for label in labels]:
                 text += f" Nothing was given to compare {listed(spare)} with."

@@ -2,6 +2,7 @@
 
 import secrets
 import time
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -60,16 +61,19 @@ def sample(
     rng: Seed = None,
     progressbar: bool = False,
 ) -> xr.DataTree:
-    """Draw from a posterior with one method, without checking the draws.
+    """Draw from a posterior with one method, without comparing the draws with any others.
+
+    For a model of your own, it warns if they have not mixed.
 
     Parameters
     ----------
     problem
         One of the models, a `pm.Model`, or an object with `build`, `references` and `exact`.
     method
-        ``pymc-metropolis``, ``pymc-slice``, ``pymc-nuts``, ``compiled-metropolis``,
-        ``compiled-slice``, or a key of ``problem.references()``. The default is ``pymc-slice``,
-        or ``pymc-metropolis`` if the model has a discrete variable.
+        ``pymc-metropolis``, ``pymc-slice``, ``pymc-nuts``, ``nutpie``, ``compiled-metropolis``,
+        ``compiled-slice``, or a key of ``problem.references()``. For our models the default is
+        ``pymc-slice``, or ``pymc-metropolis`` for serials. For yours it is ``compiled-slice``, or
+        NUTS beyond ten parameters.
     draws, tune
         Draws kept, and warm-up draws dropped, in each chain. The defaults depend on the method.
     chains
@@ -87,14 +91,15 @@ def sample(
     (4, 50)
     """
     methods = Methods(as_problem(problem))
-    if method is None:
-        method = "pymc-metropolis" if methods.flat.discrete else "pymc-slice"
-    [name] = methods.chosen(method)
+    [name] = methods.chosen(method or methods.usual())
     generator = stream(as_seed(rng), name)
 
     def run(progress: Callable[[float], None] | None) -> xr.DataTree:
         settings = methods.settings(name, draws=draws, tune=tune, chains=chains, progress=progress)
-        return timed_draws(methods, name, settings, generator)
+        tree = timed_draws(methods, name, settings, generator)
+        if not methods.problem.has_geometry and name not in methods.references:
+            _warn_unless_mixed(methods, name, tree)
+        return tree
 
     if not progressbar:
         return run(None)
@@ -102,3 +107,14 @@ def sample(
 
     with Bars([name], shown=True) as bars:
         return run(bars.reporter(name))
+
+
+def _warn_unless_mixed(methods: Methods, name: str, tree: xr.DataTree) -> None:
+    from lecture_models.verdict import Facts, explain, judge
+
+    run = methods.diagnosed(name, tree)
+    diverged = {} if run.diverged is None else {name: run.diverged}
+    facts = Facts(diverged=diverged, missed=methods.missed({name: run}))
+    judgement = judge({name: run.chains}, facts=facts)
+    if judgement.unmixed or judgement.diverging or facts.missed:
+        warnings.warn(explain(judgement)[0], stacklevel=4)

@@ -21,6 +21,10 @@ def as_problem(thing: Any) -> Problem:
         return thing
     if all(hasattr(thing, name) for name in ("build", "references", "exact")):
         return UsersClass(thing)
+    if hasattr(thing, "formula") and hasattr(thing, "backend"):  # Bambi's
+        from lecture_models.pymc_bridge.from_bambi import from_bambi
+
+        return UsersModel(from_bambi(thing))
     if hasattr(thing, "free_RVs"):
         return UsersModel(thing)
     raise DataError(

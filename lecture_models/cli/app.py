@@ -6,6 +6,7 @@ from pathlib import Path
 from cyclopts import App, Parameter
 
 from lecture_models.cli.commands import CalibrationOptions, FitOptions, run_calibration, run_fit
+from lecture_models.cli.marking import mark
 from lecture_models.cli.signature import model_command
 from lecture_models.models import MODELS
 
@@ -47,5 +48,6 @@ def make_app() -> App:
             model_command(model, CalibrationOptions, run_calibration), name=model.command
         )
     app.command(calibrate)
+    app.command(mark)
     app.command(demo)
     return app

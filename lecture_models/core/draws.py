@@ -2,7 +2,8 @@
 
 import functools
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import product
+from contextlib import suppress
+from itertools import chain, count, product
 from typing import Any
 
 import numpy as np
@@ -79,15 +80,18 @@ def as_tree(draws: Any, names: Sequence[str] = ()) -> xr.DataTree:
         renamed = dict(zip(names, scalars.values(), strict=True))
         return make_tree(renamed, acceptance_rate=tree.attrs.get("acceptance_rate"))
     if hasattr(draws, "keys"):
-        return make_tree(dict(draws))
-    try:
-        array = np.asarray(draws, dtype=float)
-    except (TypeError, ValueError):
-        raise DataError(
-            f"A {type(draws).__name__} is not an array of draws. Give a DataTree, or arrays of "
-            "shape (chain, draw) with chains of equal length."
-        ) from None
-    return make_tree(_name_columns(array, names))
+        return make_tree({name: _as_array(values) for name, values in dict(draws).items()})
+    return make_tree(_name_columns(_as_array(draws), names))
+
+
+def _as_array(draws: Any) -> np.ndarray:
+    with suppress(TypeError, ValueError):
+        if (array := np.asarray(draws, dtype=float)).ndim and array.size:
+            return array
+    raise DataError(
+        f"This {type(draws).__name__} is not an array of draws. Give a DataTree, a data frame, a "
+        "file's path, or numbers of shape (chain, draw)."
+    )
 
 
 def _name_columns(array: np.ndarray, names: Sequence[str]) -> dict[str, np.ndarray]:
@@ -114,10 +118,19 @@ def scalar_draws(tree: xr.DataTree, names: Iterable[str] | None = None) -> dict[
             continue
         variable = posterior[name].transpose("chain", "draw", ...)
         values = variable.to_numpy().astype(float, copy=False)
-        ticks = product(*(variable[dim].to_numpy() for dim in variable.dims[2:]))
+        ticks = product(*(_distinct(variable[dim].to_numpy()) for dim in variable.dims[2:]))
         for index, tick in zip(np.ndindex(values.shape[2:]), ticks, strict=True):
             scalars[label(str(name).replace(_SLASH, "/"), *tick)] = values[(..., *index)]
     return scalars
+
+
+def _distinct(ticks: Iterable[object]) -> list[str]:
+    """A coordinate that repeats is numbered, as in "Washington (2)"."""
+    found: dict[str, None] = {}
+    for tick in map(str, ticks):
+        numbered = (f"{tick} ({number})" for number in count(2))
+        found[next(k for k in chain([tick], numbered) if k not in found)] = None
+    return list(found)
 
 
 def label(name: str, *ticks: object) -> str:
@@ -125,10 +138,10 @@ def label(name: str, *ticks: object) -> str:
     return f"{name}[{', '.join(map(str, ticks))}]" if ticks else name
 
 
-def spread_points(tree: xr.DataTree, count: int) -> dict[str, np.ndarray]:
-    """Up to `count` draws, evenly spaced through all chains, as arrays of shape (draw, ...)."""
+def spread_points(tree: xr.DataTree, most: int) -> dict[str, np.ndarray]:
+    """Up to `most` draws, evenly spaced through all chains, as arrays of shape (draw, ...)."""
     posterior = tree["posterior"].to_dataset().transpose("chain", "draw", ...)
     shape = posterior.sizes["chain"], posterior.sizes["draw"]
     total = shape[0] * shape[1]
-    kept = np.unravel_index(np.linspace(0, total - 1, min(count, total)).astype(int), shape)
+    kept = np.unravel_index(np.linspace(0, total - 1, min(most, total)).astype(int), shape)
     return {str(name): variable.to_numpy()[kept] for name, variable in posterior.items()}

@@ -59,6 +59,8 @@ class Problem(ABC):
 
     command: ClassVar[str]
     """The name of a built-in model on the command line."""
+    has_geometry: ClassVar[bool] = False
+    """Whether `build_for_steps` is whitened and starts in the posterior, and so needs no survey."""
     table: Any = None
     """The table that the data came from."""
 
@@ -66,6 +68,7 @@ class Problem(ABC):
         """A subclass that replaces `build` must not be sampled through its parent's quick model."""
         if "build" in vars(cls) and "build_for_steps" not in vars(cls):
             cls.build_for_steps = Problem.build_for_steps  # type: ignore[method-assign]
+            cls.has_geometry = False
 
     # The three answers.
 

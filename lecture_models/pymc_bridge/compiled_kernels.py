@@ -9,7 +9,7 @@ from lecture_models.samplers.compiled import adaptive_metropolis, adaptive_slice
 
 
 class CompiledKernel:
-    """A sampler that runs the "metropolis" or the "slice" kernel on a model."""
+    """A sampler that runs the "Metropolis" or the "Slice" kernel on a model."""
 
     def __init__(self, flat: FlatModel, name: str) -> None:
         self.flat, self.name = flat, name
@@ -18,6 +18,7 @@ class CompiledKernel:
     def __call__(self, settings: Settings, rng: np.random.Generator) -> xr.DataTree:
         log_density, args = self.flat.log_density()
         starts = self.flat.starts(settings.chains, lambda x: log_density(x, *args) > -np.inf, rng)
-        if self.name == "slice":
-            return self.flat.to_tree(adaptive_slice(log_density, args, starts, settings, rng))
-        return self.flat.to_tree(*adaptive_metropolis(log_density, args, starts, settings, rng))
+        run = log_density, args, starts, settings, rng, self.flat.shape
+        if self.name == "Slice":
+            return self.flat.to_tree(adaptive_slice(*run))
+        return self.flat.to_tree(*adaptive_metropolis(*run))

@@ -14,7 +14,7 @@ from lecture_models.core.draws import make_tree
 from lecture_models.core.errors import DataError
 from lecture_models.core.problem import Point
 from lecture_models.core.scrutiny import LeftOut
-from lecture_models.pymc_bridge.flat_model import LARGEST_DETERMINISTIC
+from lecture_models.pymc_bridge.flat_model import LARGEST_DETERMINISTIC, is_noisy
 
 _THINNING = 10  # PyMC's replicates are slow, and a tenth of them is enough for a plot
 
@@ -31,16 +31,21 @@ def describe(model: pm.Model, title: str) -> Account:
         for v in model.deterministics
         if np.prod(v.shape.eval(mode="FAST_COMPILE")) > LARGEST_DETERMINISTIC
     ]
-    note = (
-        f"Deterministics of more than {LARGEST_DETERMINISTIC} numbers were not recorded: "
-        f"{', '.join(large)}."
-    )
+    noisy = [value.name for value in model.unobserved_value_vars if is_noisy(value)]
+    left_out = {
+        f"of more than {LARGEST_DETERMINISTIC} numbers": large,
+        "with a random term of their own, which pm.sample_posterior_predictive can draw,": noisy,
+    }
     return Account(
         title=title,
         rows=len(np.atleast_1d(data[0])) if data else None,
         data_hash=fingerprint(*data) if data else None,
         priors={rv.name: str_for_dist(rv).partition(" ~ ")[2] for rv in model.basic_RVs},
-        notes=[note] if large else [],
+        notes=[
+            f"Deterministics {kind} were not recorded: {', '.join(names)}."
+            for kind, names in left_out.items()
+            if names
+        ],
     )
 
 

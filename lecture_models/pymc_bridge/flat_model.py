@@ -12,7 +12,7 @@ import pytensor.tensor as pt
 import xarray as xr
 from pymc.blocking import DictToArrayBijection, RaveledVars
 from pymc.pytensorf import compile as compile_graph
-from pymc.pytensorf import join_nonshared_inputs
+from pymc.pytensorf import find_rng_nodes, join_nonshared_inputs
 from pytensor.compile.mode import Mode
 from pytensor.compile.sharedvalue import SharedVariable
 from pytensor.graph.basic import equal_computations
@@ -25,6 +25,7 @@ from pytensor.tensor.rewriting.basic import local_view_op
 from lecture_models.core.draws import make_tree
 from lecture_models.core.errors import DataError
 from lecture_models.pymc_bridge.precision import require_double_precision
+from lecture_models.samplers.compiled import Ellipsoid
 
 LARGEST_DETERMINISTIC = 100
 """Larger ones are not recorded: they follow from the free variables, and can fill the memory."""
@@ -33,6 +34,9 @@ _AS_WRITTEN = Mode("py", "minimum_compile")  # for graphs that take longer to re
 
 class FlatModel:
     """A `pm.Model`, its variables as one vector on PyMC's unconstrained scale."""
+
+    shape: Ellipsoid | None = None
+    """Where the posterior lies on that scale, if a search has found out."""
 
     def __init__(self, model: pm.Model) -> None:
         require_double_precision()
@@ -87,6 +91,7 @@ class FlatModel:
     def _constrain(self) -> Any:
         names = {variable.name for variable in self.model.unobserved_RVs}
         outputs = [v for v in self.model.unobserved_value_vars if v.name in names]
+        outputs = [output for output in outputs if not is_noisy(output)]
         graphs, vector = self._of_vector(outputs)
         options = {"mode": _AS_WRITTEN, "on_unused_input": "ignore"}
         sizes = [np.size(v) for v in pytensor.function([vector], graphs, **options)(self.start)]
@@ -98,6 +103,7 @@ class FlatModel:
         }
         vectors = pt.matrix(dtype=vector.dtype)
         plain = rewrite_graph(list(kept.values()), include=(), custom_rewrite=in2out(local_view_op))
+        plain = rewrite_graph(plain, include=("lower_xtensor",))  # of pymc.dims
         batched = vectorize_graph(plain, {vector: vectors})
         batched = [
             many if many.ndim > one.ndim else pt.broadcast_to(many, (vectors.shape[0], *one.shape))
@@ -118,9 +124,18 @@ class FlatModel:
         dims, coords = self.model.named_vars_to_dims, self.model.coords
         return make_tree(posterior, dims=dims, coords=coords, acceptance_rate=acceptance_rate)
 
+    def missed(self, trees: list[xr.DataTree]) -> list[str]:
+        """In words, the modes that these runs should have visited. Only a search knows of any."""
+        return []
+
+    def log_density_graph(self) -> tuple[Any, Any]:
+        """The log density, and the vector that it is a function of."""
+        [log_density], vector = self._of_vector([self.model.logp()])
+        return log_density, vector
+
     @cached_property
     def _compiled(self) -> tuple[Any, Any]:
-        [log_density], vector = self._of_vector([self.model.logp()])
+        log_density, vector = self.log_density_graph()
         function = compile_graph([vector], log_density, mode="NUMBA")
         inner = function.vm.jit_fn  # undocumented; nutpie relies on it too
 
@@ -156,6 +171,11 @@ class FlatModel:
                 mine.set_value(new.get_value())
             self._start_at(other)
         return same
+
+
+def is_noisy(value: Any) -> bool:
+    """A Deterministic with a random term of its own is no function of the free variables."""
+    return bool(find_rng_nodes([value]))
 
 
 def _shared(outputs: Collection[Any]) -> list[SharedVariable]:

@@ -56,6 +56,7 @@ class StockStep:
             scales[i] = move[i]
         return scales
 
+    @np.errstate(all="ignore")  # a divergent trajectory overflows, and is counted
     def __call__(self, settings: Settings, rng: np.random.Generator) -> xr.DataTree:
         scales = self._scales()
         starts = self.flat.starts(settings.chains, self.is_valid, rng, scales)

@@ -102,7 +102,7 @@ def _panels(shown: Runs, labels: Sequence[str], plot: Callable[..., None], figur
 
 def _plotted(chains: Chains, plot: Callable[..., None]) -> np.ndarray:
     """A discrete chain may be constant, and has no autocorrelation until its ties are broken."""
-    return chains.scores if chains.discrete and plot in (_autocorrelation, _ess) else chains.values
+    return chains.scores if chains.has_ties and plot in (_autocorrelation, _ess) else chains.values
 
 
 def _dataset(arrays: Sequence[np.ndarray]) -> xr.Dataset:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from lecture_models.calibration import Calibration
+from lecture_models.checking.marking import Marks
 from lecture_models.checking.result import Result
 from lecture_models.core.account import Picture
 from lecture_models.core.errors import DataError
@@ -11,6 +12,7 @@ from lecture_models.report import page, priors, recipe, suitability, tables
 from lecture_models.report.calibration import calibration_page
 from lecture_models.report.diagnostics import HEADINGS, diagnostics
 from lecture_models.report.fonts import key_to, make_legible
+from lecture_models.report.marks import marks_page
 from lecture_models.report.overlay import overlay
 from lecture_models.report.predictive import predictive
 from lecture_models.report.presentation import presented
@@ -37,7 +39,7 @@ def _pictures(result: Result) -> list[Picture]:
 
 
 def write_report(
-    result: Result | Calibration,
+    result: Result | Calibration | Marks,
     path: PathLike,
     *,
     command: str | None = None,
@@ -50,7 +52,7 @@ def write_report(
     Parameters
     ----------
     result
-        From `check`, `check_draws` or `calibrate`.
+        From `check`, `check_draws`, `calibrate` or `mark`.
     path
         The file to write. It appears whole or not at all.
     command
@@ -64,11 +66,14 @@ def write_report(
     level
         The probability that the intervals in the LaTeX hold. The default is 0.68.
     """
-    if not isinstance(result, Result | Calibration):
+    if not isinstance(result, Result | Calibration | Marks):
         raise DataError("Give the result of a check first, and then the path.")
     require_kind(path, "html")
     if isinstance(result, Calibration):
         write_text(path, calibration_page(result, command, index))
+        return
+    if isinstance(result, Marks):
+        write_text(path, marks_page(result, command))
         return
     result = presented(result, **wording)
     account = result.account

@@ -28,7 +28,8 @@ def _finding(result: Result, labels: Sequence[str]) -> str:
     """Of these histograms alone: a fault in a correlation or in a shortcut does not show here."""
     judgement = result.judgement
     if judgement.verdict == "agree":
-        return "They differ by no more than Monte Carlo error."
+        which = "Those that mixed" if judgement.facts.aside else "They"
+        return f"{which} differ by no more than Monte Carlo error."
     for c in judgement.disagreements:
         if len(c.labels) == 1 and c.labels[0] in labels:
             return f"For {c.labels[0]}, {c.method} differs by more than Monte Carlo error."

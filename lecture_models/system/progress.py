@@ -9,6 +9,8 @@ from typing import Self
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
+from lecture_models.core.settings import no_progress
+
 
 class Bars:
     """One bar a method, on standard error. No thread draws them, so forking stays safe."""
@@ -41,6 +43,9 @@ class Bars:
             self._progress.stop()
 
     def reporter(self, name: str) -> Callable[[float], None]:
+        if name not in self._done:  # a method that was called in late
+            return no_progress
+
         def report(done: float) -> None:
             self._done[name].value = done
             self.draw()

@@ -1,6 +1,6 @@
 """One run's draws of one number: how well they mix, and where they fall in a benchmark."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -9,10 +9,11 @@ import numpy as np
 from arviz_stats.base import array_stats
 from scipy.special import ndtri
 
-from lecture_models.core.marginals import Estimate, flushed, is_discrete
+from lecture_models.core.marginals import Estimate, are_whole, flushed, is_discrete
 from lecture_models.core.problem import Marginal
 from lecture_models.verdict.rounding import rounding_range
 from lecture_models.verdict.thresholds import (
+    CONSTANT_WITHIN,
     ECHO_LEAST_DRAWS,
     ECHO_LEAST_REPEATS,
     ECHO_RISE,
@@ -40,14 +41,52 @@ class Chains:
     may_rest: bool = False
     """One value holds so much of the posterior that a right chain need never leave it."""
 
-    def given(self, exact: Marginal | None) -> "Chains":
-        """Only the exact answer can tell a chain that is stuck from a value that is certain."""
-        if self.discrete or exact is None or not is_discrete(exact):
-            return self
+    def given(self, exact: Marginal) -> "Chains":
+        """The exact answer can tell a chain that is stuck from a value that is certain."""
+        if not is_discrete(exact):
+            return self._known(discrete=False, elsewhere=1.0)
         below, upto = exact.cdf(np.concatenate(rounding_range(np.array([exact.ppf(0.5)]))))
-        elsewhere = 1 - (upto - below)
+        return self._known(discrete=True, elsewhere=1 - (upto - below))
+
+    def among(self, every: Sequence["Chains"]) -> "Chains":
+        """Without one, so can `every` run of the number, if some chain returns to that value."""
+        discrete = all(chains.are_whole for chains in every)
+        returned_to = [chains.atom for chains in every if chains.atom is not None]
+        if not returned_to:
+            return self._known(discrete=discrete, elsewhere=1.0)
+        elsewhere = np.mean([np.mean(chains.values != returned_to[0]) for chains in every])
+        return self._known(discrete=discrete, elsewhere=float(elsewhere))
+
+    def _known(self, *, discrete: bool, elsewhere: float) -> "Chains":
         may_rest = elsewhere <= TAIL and elsewhere * self.values.shape[1] <= MOST_MISSED_MOVES
-        return Chains(self.values, discrete=True, may_rest=bool(may_rest))
+        is_same = (discrete, may_rest) == (self.discrete, self.may_rest)
+        return self if is_same else Chains(self.values, discrete, bool(may_rest))
+
+    @cached_property
+    def are_whole(self) -> bool:
+        """Large floats are whole whatever they stand for."""
+        return are_whole(self.values) and bool(np.abs(self.values).max(initial=0) < 1e12)
+
+    @cached_property
+    def is_constant(self) -> bool:
+        values = self.values
+        return bool(
+            np.isfinite(values).all() and np.ptp(values) <= CONSTANT_WITHIN * abs(values.max())
+        )
+
+    @cached_property
+    def atom(self) -> float | None:
+        """A value that holds a tail's worth of the draws, and that a chain has come back to."""
+        step = max(int(TAIL * self.values.size), 1)
+        for value in np.unique(self._sorted[step:][self._sorted[step:] == self._sorted[:-step]]):
+            is_there = np.pad(self.values == value, ((0, 0), (1, 0)))
+            if (np.sum(is_there[:, 1:] & ~is_there[:, :-1], axis=1) > 1).any():
+                return float(value)
+        return None
+
+    @property
+    def has_ties(self) -> bool:
+        return self.discrete or self.may_rest or self.atom is not None
 
     @cached_property
     def defect(self) -> Literal["not finite", "too short", "stuck", "interleaved"] | None:
@@ -64,7 +103,7 @@ class Chains:
         """Bulk ESS, tail ESS and R-hat. NaN for defective draws, which ArviZ would flatter."""
         if self.defect:
             return np.nan, np.nan, np.nan
-        if not self.discrete:
+        if not self.has_ties:
             return _diagnosed(self.values)
         # Ties can leave a figure undefined, and breaking them can hide slow mixing: take the worse.
         bulk, tail, r_hat = zip(_diagnosed(self.values), _diagnosed(self.scores), strict=True)
@@ -115,6 +154,10 @@ def _diagnosed(values: np.ndarray) -> tuple[float, float, float]:
             float(array_stats.ess(values, method="tail", prob=TAIL_ESS_QUANTILES)),
             float(array_stats.rhat(joined)),
         )
+
+
+def ess_of_mean(values: np.ndarray) -> float:
+    return float(array_stats.ess(values.astype(float), method="mean"))
 
 
 def _echoes(chain: np.ndarray) -> bool:

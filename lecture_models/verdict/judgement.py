@@ -1,7 +1,7 @@
 """Which runs are compared with what, and the verdict that follows."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations
 from typing import Literal
@@ -10,19 +10,35 @@ import numpy as np
 from scipy.special import ndtri
 
 from lecture_models.core.problem import Exact
-from lecture_models.verdict.chains import Runs
-from lecture_models.verdict.comparison import Comparison, compare, compare_pair
+from lecture_models.verdict.chains import Chains, Runs
+from lecture_models.verdict.comparison import Comparison, compare, compare_pair, impossible
 from lecture_models.verdict.rounding import rounded_share
 from lecture_models.verdict.thresholds import (
     FALSE_ALARM,
+    MAX_DIVERGED,
     MAX_PAIRED,
     MAX_ROUNDED,
     POWER,
+    STORED_WITHIN,
     SUSPICION,
     TOLERANCE,
 )
 
 type Verdict = Literal["agree", "disagree", "inconclusive"]
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What bears on a verdict, beside the draws and the exact marginals."""
+
+    diverged: Mapping[str, float] = field(default_factory=dict)
+    """For each run of NUTS, the share of its draws that did."""
+    lacking: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """By method, the labels that it should have and has not."""
+    aside: Collection[str] = ()
+    """Methods that could not mix within their budget, and are left out of the comparisons."""
+    missed: Sequence[str] = ()
+    """In words, each mode of the posterior that no run has visited."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +49,9 @@ class Judgement:
     comparisons: Sequence[Comparison]
     rounded: Sequence[str] = ()
     """The labels whose exact posterior nearly all rounds to one float."""
+    constants: Sequence[str] = ()
+    """The labels that have one value in every run, and were passed over."""
+    facts: Facts = field(default_factory=Facts)
 
     def threshold(self, chance: float = FALSE_ALARM) -> float:
         """The `excess` that right draws pass with this `chance`, in any of the comparisons."""
@@ -51,17 +70,31 @@ class Judgement:
             c
             for c in self.suspicions
             if c.excess > self.threshold()
-            and all(
-                self.runs[method][label].trusted
-                for method in {c.method, c.against} & self.runs.keys()
-                for label in c.labels
-            )
+            and (c.statistic == "support" or not {c.method, c.against} & self._untrusted)
         ]
+
+    @cached_property
+    def _untrusted(self) -> set[str]:
+        """One variable that has not mixed can drag the others with it."""
+        return {m for m, run in self.runs.items() if not all(c.trusted for c in run.values())}
+
+    @property
+    def counted(self) -> list[str]:
+        return [method for method in self.runs if method not in self.facts.aside]
+
+    @property
+    def diverging(self) -> list[str]:
+        """Runs of NUTS all miss a narrow neck alike, so one of another kind must vouch for them."""
+        diverged = self.facts.diverged
+        has_exact = any(c.against == "exact" for c in self.comparisons)
+        if has_exact or set(self.counted) - diverged.keys():
+            return []
+        return [method for method in self.counted if diverged[method] > MAX_DIVERGED]
 
     @property
     def unmixed(self) -> list[tuple[str, str]]:
         """Methods and labels whose chains are too poor to agree with anything."""
-        pairs = ((method, label) for method, run in self.runs.items() for label in run)
+        pairs = ((method, label) for method in self.counted for label in self.runs[method])
         return [(method, label) for method, label in pairs if not self.runs[method][label].mixed]
 
     @cached_property
@@ -71,7 +104,7 @@ class Judgement:
             (m, k) for c in self.comparisons for m in (c.method, c.against) for k in c.labels
         }
         compared |= {(m, k) for m in self.runs for k in self.rounded}  # these have an exact answer
-        found = {m: [k for k in run if (m, k) not in compared] for m, run in self.runs.items()}
+        found = {m: [k for k in self.runs[m] if (m, k) not in compared] for m in self.counted}
         return {method: labels for method, labels in found.items() if labels}
 
     @property
@@ -88,9 +121,24 @@ class Judgement:
     def verdict(self) -> Verdict:
         if self.disagreements:
             return "disagree"
-        if self.suspicions or self.unmixed or self.unchecked or self.rounded:
-            return "inconclusive"
-        return "agree"
+        return "inconclusive" if self._doubted else "agree"
+
+    @cached_property
+    def _doubted(self) -> set[str]:
+        if self.rounded or self.facts.missed:
+            return set(self.runs)
+        unmixed = {method for method, _ in self.unmixed}
+        return {*self.suspects, *unmixed, *self.unchecked, *self.facts.lacking, *self.diverging}
+
+    def verdict_of(self, method: str) -> Verdict:
+        """A run agrees if the exact answer, or a run that is not in doubt, bears it out."""
+        if any(c.method == method for c in self.disagreements):
+            return "disagree"
+        mine = [c for c in self.comparisons if method in (c.method, c.against)]
+        mine = [c for c in mine if len(c.labels) == 1]
+        borne_out = {c.labels for c in mine if not {c.method, c.against} & self._doubted}
+        is_sound = method not in self._doubted and mine and borne_out >= {c.labels for c in mine}
+        return "agree" if is_sound else "inconclusive"
 
     @property
     def resolution(self) -> float:
@@ -110,33 +158,66 @@ class Judgement:
             run = self.runs[method].values()
             least_ess = float(np.nan_to_num(np.min([chains.ess for chains in run])))
             mixed = all(chains.mixed for chains in run)
-            return method not in self.suspects, mixed, method == "reference", least_ess
+            is_clear = method not in self.suspects and method not in self.facts.aside
+            return is_clear, mixed, method == "reference", least_ess
 
         return sorted(self.runs, key=merit, reverse=True)
 
 
-def judge(runs: Runs, exact: Exact | None = None) -> Judgement:
-    """Compare each run with the exact answer where there is one, and else with the best run."""
-    exact = exact or {}
-    runs = {
-        method: {label: chains.given(exact.get(label)) for label, chains in run.items()}
-        for method, run in runs.items()
-    }
-    with_exact = [
-        comparison
-        for method, run in runs.items()
-        for label in run
-        if label in exact and not run[label].defect
-        for comparison in compare(method, "exact", label, run[label], exact[label])
-    ]
+def judge(
+    runs: Runs,
+    exact: Exact | None = None,
+    joint: Mapping[str, Chains] | None = None,
+    facts: Facts | None = None,
+) -> Judgement:
+    """Compare each run with the exact answer where there is one, and else with the best run.
+
+    `joint` holds independent draws from the exact answer, of labels that it gives together.
+    """
+    exact, facts = exact or {}, facts or Facts()
+    runs, constants = _diagnosed_alike(runs, exact)
+    counted = {method: run for method, run in runs.items() if method not in facts.aside}
+    with_exact: list[Comparison] = []
+    for method, run in counted.items():
+        for label in (label for label in run if label in exact):
+            with_exact += impossible(method, label, run[label], exact[label])
+            if not run[label].defect:
+                with_exact += compare(method, "exact", label, run[label], exact[label])
     rounded = [label for label in exact if rounded_share(exact[label]) > MAX_ROUNDED]
-    first, *others = Judgement(runs, with_exact).ranking
-    judgement = Judgement(runs, [*with_exact, *_among(runs, [first, *others], exact)], rounded)
+    first, *others = Judgement(counted, with_exact).ranking
+
+    def led_by(ranking: list[str]) -> Judgement:
+        among = _among(counted | {"exact": joint or {}}, ["exact", *ranking], exact)
+        return Judgement(runs, [*with_exact, *among], rounded, constants, facts)
+
+    judgement = led_by([first, *others])
     if first != "reference" and len(judgement.suspects) > 1:  # the odd one out may be the benchmark
-        second = Judgement(runs, [*with_exact, *_among(runs, [*others, first], exact)], rounded)
-        if len(second.suspects) < len(judgement.suspects):
-            return second
+        return min(judgement, led_by([*others, first]), key=lambda one: len(one.suspects))
     return judgement
+
+
+def _diagnosed_alike(runs: Runs, exact: Exact) -> tuple[Runs, list[str]]:
+    """The runs without their constants, and those. A run that is all constants is stuck."""
+    every: dict[str, list[Chains]] = {}
+    for run in runs.values():
+        for label, chains in run.items():
+            every.setdefault(label, []).append(chains)
+    constants = [k for k, found in every.items() if k not in exact and _is_one_value(found)]
+    if any(run.keys() <= set(constants) for run in runs.values()):
+        constants = []
+    return {
+        method: {
+            label: chains.given(exact[label]) if label in exact else chains.among(every[label])
+            for label, chains in run.items()
+            if label not in constants
+        }
+        for method, run in runs.items()
+    }, constants
+
+
+def _is_one_value(every: Sequence[Chains]) -> bool:
+    firsts = np.array([chains.values.flat[0] for chains in every if chains.is_constant])
+    return len(firsts) == len(every) and np.ptp(firsts) <= STORED_WITHIN * np.abs(firsts).max()
 
 
 def _among(runs: Runs, ranking: list[str], exact: Exact) -> Iterator[Comparison]:
@@ -152,4 +233,4 @@ def _among(runs: Runs, ranking: list[str], exact: Exact) -> Iterator[Comparison]
                 [label], best = subject, having[0]
                 yield from compare(method, best, label, runs[method][label], runs[best][label])
             else:
-                yield compare_pair(runs, method, having[0], subject)
+                yield from compare_pair(runs, method, having[0], subject)

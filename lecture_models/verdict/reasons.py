@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lecture_models.verdict.chains import Chains
+from lecture_models.verdict.advice import advice, diverged
 from lecture_models.verdict.comparison import Comparison
 from lecture_models.verdict.judgement import Judgement, judge
 from lecture_models.verdict.thresholds import (
@@ -20,6 +20,8 @@ _CAUSES = {
     "missing a tail or mode": "chains that all start in one mode, a cut-off in the density, or "
     "steps that cannot enter a narrow neck",
     "too heavy in a tail": "a missing Jacobian or Hastings term, or warm-up draws that were kept",
+    "of the wrong shape": "a wrong term in the density, a proposal that is not symmetric, or draws "
+    "that were saved with too few digits",
     "wrongly correlated": "variables updated from each other's old values, or a correlated "
     "proposal accepted one element at a time",
 }
@@ -39,19 +41,27 @@ def explain(judgement: Judgement) -> list[str]:
     for comparison in judgement.disagreements:
         reasons.setdefault(comparison.method, _disagreement(comparison, judgement))
     refuted = {c.method for c in judgement.disagreements if c.against == "exact"}
-    if len(refuted) == len(judgement.runs) > 1 and not judge(judgement.runs).suspicions:
+    counted = {method: judgement.runs[method] for method in judgement.counted}
+    if len(refuted) == len(counted) > 1 and not judge(counted).suspicions:
         return [
             "The samplers agree with each other, but not with the exact answer. So the fault is in "
             "the exact answer or the model, or they all miss one mode. For example:",
             next(iter(reasons.values())),
         ]
+    for method, labels in judgement.facts.lacking.items():
+        reasons.setdefault(
+            method, f"{method}: lacks {listed(list(labels))}. Give its draws under the same names."
+        )
     unmixed = [
         (judgement.runs[m][label], m, label)
         for m, label in judgement.unmixed
         if label not in judgement.rounded  # there even a right chain looks stuck
     ]
-    for chains, method, label in sorted(unmixed, key=lambda item: np.nan_to_num(item[0].ess)):
-        reasons.setdefault(method, f"{method}: {label} {_poor_mixing(chains)}.")
+    for _, method, label in sorted(unmixed, key=lambda item: np.nan_to_num(item[0].ess)):
+        if method not in reasons:
+            reasons[method] = f"{method}: {label} {_poor_mixing(judgement, method, label)}."
+    for method in judgement.diverging:
+        reasons.setdefault(method, f"{method}: {diverged(judgement.facts.diverged[method])}.")
     for c in judgement.suspicions:
         reasons.setdefault(
             c.method,
@@ -64,7 +74,7 @@ def explain(judgement: Judgement) -> list[str]:
             f"{method}: {listed(judgement.unmatched[method])} had nothing to be compared with. "
             "Give an exact answer or another run, with the same names for the variables.",
         )
-    return [*reasons.values(), *map(_rounded, judgement.rounded)]
+    return [*judgement.facts.missed, *reasons.values(), *map(_rounded, judgement.rounded)]
 
 
 def listed(labels: list[str]) -> str:
@@ -83,19 +93,23 @@ def _benchmark(comparison: Comparison) -> str:
     return "the exact answer" if comparison.against == "exact" else comparison.against
 
 
-def _poor_mixing(chains: Chains) -> str:
-    if chains.defect:
-        return _DEFECTS[chains.defect]
-    numbers = f"ESS {chains.ess:.0f} and R-hat {chains.r_hat:.3f}"
+def _poor_mixing(judgement: Judgement, method: str, label: str) -> str:
+    run = judgement.runs[method]
+    if defect := run[label].defect:
+        return _DEFECTS[defect]
+    numbers = f"ESS {run[label].ess:.0f} and R-hat {run[label].r_hat:.3f}"
     needed = f"{MIN_ESS} or more and {MAX_R_HAT} or less are needed"
-    if chains.r_hat > 1.2:
-        advice = "The chains are in different places: look for a second mode, or reparametrise"
-    else:
-        advice = "Drop any warm-up, draw more, or reparametrise"
-    return f"has not mixed, with {numbers} ({needed}). {advice}"
+    step = advice(run, label, judgement.facts.diverged.get(method, 0.0))
+    return f"has not mixed, with {numbers} ({needed}). {step}"
 
 
 def _disagreement(worst: Comparison, judgement: Judgement) -> str:
+    if worst.statistic == "support":
+        return (
+            f"{worst.method}: {worst.labels[0]} is impossible in {worst.observed:,.0f} of its "
+            "draws, where the exact answer has no probability. Look for a move that ignores a "
+            "bound, or a code for a failed draw."
+        )
     seen = {
         c.statistic: c
         for c in judgement.comparisons
@@ -113,6 +127,11 @@ def _disagreement(worst: Comparison, judgement: Judgement) -> str:
 def _diagnose(worst: Comparison, seen: dict[str, Comparison]) -> tuple[str, str]:
     if worst.statistic == "correlation":
         return "wrongly correlated", f"{worst.observed:.2f} for {worst.expected:.2f}"
+    if worst.statistic == "joint shape":
+        return "wrongly correlated", "the two do not vary together as they should"
+    moments = max(abs(c.z) for c in seen.values() if c.statistic != "shape")
+    if worst.statistic == "shape" and moments < worst.z / 2:
+        return "of the wrong shape", "some values come too often and others too seldom"
     shift = seen["location"].observed
     width = np.sqrt(max(seen["width"].observed - shift**2, 0.0))
     thin, thick = sorted((seen["lower tail"], seen["upper tail"]), key=lambda c: c.observed)

@@ -40,21 +40,30 @@ class Run:
         """Diagnose `variables`, but for the labels `constants`.
 
         With `from_graph`, the chains started apart, and every free variable is continuous but for
-        the labels `discrete`. So any other number that is constant or whole is a function of the
-        rest, such as a correlation's diagonal or an indicator, and is skipped: it would look stuck.
+        the variables `discrete`. So any other number that is constant or whole is a function of
+        the rest, such as a correlation's diagonal or an indicator, and is skipped.
         """
-        scalars = {k: v for k, v in scalar_draws(tree, variables).items() if k not in constants}
+        scalars = scalar_draws(tree, variables)
+        found = {label: Chains(v) for label, v in scalars.items() if label not in constants}
         if from_graph and tree["posterior"].sizes["chain"] > 1:
-            scalars = {
-                k: v for k, v in scalars.items() if k in discrete or _is_continuous(v)
-            } or scalars
-        run = cls(tree, {label: Chains(values) for label, values in scalars.items()})
+            free = scalar_draws(tree, discrete)
+            found = {
+                k: c for k, c in found.items() if k in free or not (c.is_constant or c.are_whole)
+            } or found
+        run = cls(tree, {label: chains.among([chains]) for label, chains in found.items()})
         _ = run.ess_min  # now, in the process that sampled
         return run
 
     def given(self, exact: Exact) -> Run:
         """Diagnosed as discrete wherever the exact answer is."""
-        return Run(self.draws, {k: chains.given(exact.get(k)) for k, chains in self.chains.items()})
+        known = {k: chains.given(exact[k]) for k, chains in self.chains.items() if k in exact}
+        return Run(self.draws, {**self.chains, **known})
+
+    @property
+    def diverged(self) -> float | None:
+        """The share of the draws that did, or None if the method is not one that can."""
+        stats = self.draws.children.get("sample_stats")
+        return float(stats["diverging"].mean()) if stats and "diverging" in stats else None
 
     @property
     def seconds(self) -> float:
@@ -74,28 +83,32 @@ class Run:
         return float(np.max([chains.r_hat for chains in self.chains.values()], initial=0))
 
     @property
+    def _moving(self) -> list[Chains]:
+        """Only the other runs can show whether a constant is stuck, unless all are constant."""
+        every = list(self.chains.values())
+        return [chains for chains in every if not chains.is_constant] or every
+
+    @property
+    def mixed(self) -> bool:
+        return all(chains.mixed for chains in self._moving)
+
+    @property
     def estimates(self) -> dict[str, Estimate]:
         return {label: chains.estimate for label, chains in self.chains.items()}
 
     @property
     def shortfall(self) -> float:
         """About how many times longer the run must be to be useful; 0 if length cannot help."""
-        defects = {chains.defect for chains in self.chains.values()} - {None}
-        if defects or not self.chains:
+        moving = self._moving
+        defects = {chains.defect for chains in moving} - {None}
+        if defects or not moving:
             return 4.0 if defects == {"stuck"} else 0.0
-        tail_ess = np.min([chains.ess for chains in self.chains.values()])
-        needs = (
-            USEFUL_ESS / self.ess_min,
-            MIN_ESS / tail_ess,
-            (self.r_hat_max - 1) / (MAX_R_HAT - 1),
-        )
+        needs = [
+            (USEFUL_ESS / c.diagnostics[0], MIN_ESS / c.ess, (c.r_hat - 1) / (MAX_R_HAT - 1))
+            for c in moving
+        ]
         return float(np.nan_to_num(np.max(needs)))
 
     def __repr__(self) -> str:
         sizes = self.draws["posterior"].sizes
         return f"<Run of {sizes['chain']} × {sizes['draw']} draws, ESS {self.ess_min:.0f}>"
-
-
-def _is_continuous(values: np.ndarray) -> bool:
-    constant = np.ptp(values) <= 1e-14 * abs(values.flat[0])
-    return not (constant or ((values % 1 == 0) & (np.abs(values) < 1e12)).all())

@@ -18,6 +18,12 @@ ECHO_LEAST_REPEATS = 8
 """Only lags that fit into the chain this often are searched, since longer ones are noisy."""
 MOST_MISSED_MOVES = 10
 """A discrete chain may rest on one value if the exact answer expects this few draws off it."""
+CONSTANT_WITHIN = 1e-12
+"""A number whose draws differ by less than this share is a constant, but for rounding."""
+STORED_WITHIN = 1e-5
+"""The share by which a number may be off after it was stored to six digits, as Stan does."""
+MAX_DIVERGED = 1e-3
+"""With a larger share of divergent draws, NUTS alone cannot agree."""
 MIN_ESS = 400
 """Below this bulk or tail ESS, or above `MAX_R_HAT`, a run cannot agree."""
 MAX_R_HAT = 1.01
@@ -33,6 +39,12 @@ MAX_SCORE = 3.5
 """Normal scores are clipped here, so that no single draw decides."""
 TAIL = 0.025
 """The probability in each tail that is compared: what a 95% interval leaves out."""
+CELLS, FINE_CELLS, PAIR_CELLS = 20, 128, 4
+"""Equally probable cells: for any variable, again for a discrete one, and each way for a pair."""
+LEAST_IN_A_CELL = 5
+"""The independent draws that a cell must be due, for a chi-square to hold."""
+CELL_TOLERANCE = 0.02
+"""The cells' shares may be off by this fraction, in root mean square: quadrature's may be."""
 MAX_ROUNDED = 1 - TAIL
 """If more of a posterior than this rounds to one float, not even a tail of it can be compared."""
 MAX_PAIRED = 10
@@ -51,6 +63,8 @@ POWER = 0.99
 """The chance of seeing a shift as large as the stated resolution."""
 TOLERANCE = 0.01
 """Differences up to this many sd are allowed, since quadrature promises no better."""
+MOST_BEYOND = 0.02
+"""A run is not set aside if a larger share of its draws lies beyond all of the others'."""
 
 # Shortcuts, priors and richer models.
 

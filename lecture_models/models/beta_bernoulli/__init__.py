@@ -61,6 +61,7 @@ class BetaBernoulli(Problem):
     """
 
     command: ClassVar[str] = "bernoulli"
+    has_geometry: ClassVar[bool] = True
 
     table: Any = field(default=None, repr=False)
     _: KW_ONLY

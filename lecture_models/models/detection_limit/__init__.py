@@ -74,6 +74,7 @@ class DetectionLimit(Problem):
     """
 
     command: ClassVar[str] = "detection"
+    has_geometry: ClassVar[bool] = True
     variables: ClassVar[tuple[str, ...]] = ("theta",)
 
     table: Any = field(default=None, repr=False)

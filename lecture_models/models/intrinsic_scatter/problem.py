@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 class LineProblem(Problem):
     """A subclass turns its own arguments into the `spec`."""
 
+    has_geometry: ClassVar[bool] = True
     spec: Spec
 
     @property

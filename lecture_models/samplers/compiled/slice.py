@@ -38,10 +38,11 @@ def adaptive_slice(
     starts: np.ndarray,
     settings: Settings,
     rng: np.random.Generator,
+    guess: Ellipsoid | None = None,
 ) -> np.ndarray:
     """Draws of shape (chain, draw, dimension), by slices along axes that whiten the posterior."""
     x = starts.copy()
-    ellipsoid = survey(log_density, args, x, settings.tune, rng)
+    ellipsoid = survey(log_density, args, x, settings.tune, rng, guess)
     chain = with_density(_scheduled_chain, log_density, args)
     sweep = _sweeper(chain, ellipsoid, _SELDOM_STEP_OUT)
     return run_chains(sweep, x, settings.draws, rng, progress=settings.progress)[0]
@@ -95,9 +96,25 @@ def survey(
     x: np.ndarray,
     sweeps: int,
     rng: np.random.Generator,
+    guess: Ellipsoid | None = None,
 ) -> Ellipsoid:
     """Move the chains `x` into the posterior by slice sweeps, and fit an ellipsoid to it."""
-    ellipsoid = Ellipsoid(x.mean(axis=0), np.eye(x.shape[1]) / _SLICE_WIDTH)
+    first = guess or _unit_widths(x)
+    return [first, *(fitted for fitted, _ in surveying(log_density, args, x, sweeps, rng, first))][
+        -1
+    ]
+
+
+def surveying(
+    log_density: Any,
+    args: tuple[Any, ...],
+    x: np.ndarray,
+    sweeps: int,
+    rng: np.random.Generator,
+    guess: Ellipsoid | None,
+) -> Iterator[tuple[Ellipsoid, np.ndarray]]:
+    """The ellipsoid after each window of a survey, and the draws that it was fitted to."""
+    ellipsoid = guess or _unit_widths(x)
     chain = with_density(_scheduled_chain, log_density, args)
     for length in _windows(sweeps):
         settled = length > _SETTLING_SWEEPS
@@ -105,7 +122,11 @@ def survey(
         window, _ = run_chains(_sweeper(chain, ellipsoid, schedule), x, length, rng)
         recent = window[:, length // 3 :]  # the first third still remembers the last window
         ellipsoid = ellipsoid.refitted(recent, turn=settled)
-    return ellipsoid
+        yield ellipsoid, recent
+
+
+def _unit_widths(x: np.ndarray) -> Ellipsoid:
+    return Ellipsoid(x.mean(axis=0), np.eye(x.shape[1]) / _SLICE_WIDTH)
 
 
 def _windows(total: int) -> Iterator[int]:

@@ -1,0 +1,61 @@
+"""Find the modes of a smooth posterior of many dimensions, with Laplace's approximation at each."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.optimize import minimize
+
+from lecture_models.pymc_bridge.regions import Region, weighty
+from lecture_models.samplers.compiled import Ellipsoid
+
+type WithGradient = Callable[[np.ndarray], tuple[float, np.ndarray]]
+
+_FIRST_STEPS, _NEWTON_STEPS = 200, 25
+_DIFFERENCE = 1e-3  # in sd
+_LEAST_CURVATURE = 1e-8  # so that an axis grows by at most 10,000 times a step
+_CLOSE = 0.03  # in sd
+_TRIAL_DRAWS, _MOST_MISFIT = 100, 2.0
+
+
+def by_climbing(log_density: WithGradient, starts: np.ndarray) -> list[Region]:
+    def cost(x: np.ndarray) -> tuple[float, np.ndarray]:
+        value, gradient = log_density(x)
+        is_finite = np.isfinite(value) and np.isfinite(gradient).all()
+        return (-float(value), -gradient) if is_finite else (np.inf, np.zeros(len(x)))
+
+    found: list[Region] = []
+    for start in starts:
+        near = minimize(cost, start, jac=True, method="L-BFGS-B", options={"maxiter": _FIRST_STEPS})
+        level = -near.fun - len(start) / 2
+        is_new = not any(region.holds(near.x, level) for region in found)
+        if is_new and (region := _peak(cost, near.x)):
+            found.append(region)
+    return weighty(found)
+
+
+def _peak(cost: WithGradient, x: np.ndarray) -> Region | None:
+    """Newton's method, which units cannot mislead. None if there is no peak, as in a funnel."""
+    axes = np.eye(len(x))
+    for _ in range(_NEWTON_STEPS):
+        value, gradient = cost(x)
+        changes = [cost(x + step)[1] - cost(x - step)[1] for step in _DIFFERENCE * axes.T]
+        hessian = np.array(changes) @ axes / (2 * _DIFFERENCE)
+        if not np.isfinite(value + hessian.sum()):
+            return None
+        curvatures, turn = np.linalg.eigh((hessian + hessian.T) / 2)
+        axes = axes @ turn / np.sqrt(np.maximum(np.abs(curvatures), _LEAST_CURVATURE))
+        slope = gradient @ axes
+        if np.linalg.norm(slope) < _CLOSE and (np.abs(curvatures - 1) < 0.5).all():
+            lower = np.linalg.qr(axes.T, mode="r").T
+            return Region(Ellipsoid(x, lower * np.sign(lower.diagonal())), -value - len(x) / 2)
+        trials = (x - axes @ slope / 4**k for k in range(10))
+        x = next((trial for trial in trials if cost(trial)[0] < value), x)
+    return None
+
+
+def is_nearly_normal(log_density: WithGradient, region: Region, rng: np.random.Generator) -> bool:
+    """A hierarchical model's mode lies far from its draws, and its shape there would mislead."""
+    z = rng.normal(size=(_TRIAL_DRAWS, len(region.shape.centre)))
+    points = region.shape.centre + z @ region.shape.factor.T
+    log_weights = np.array([log_density(x)[0] for x in points]) + np.sum(z**2, axis=1) / 2
+    return bool(np.std(log_weights) < _MOST_MISFIT)
