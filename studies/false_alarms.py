@@ -13,6 +13,8 @@ from lecture_models.samplers.compiled.jit import jit
 from studies.common import print_table, repeated, simulated_line
 from studies.designs import PARTS
 
+_check = partial(lm.check, model_checks=False)  # which have no bearing on the verdict
+
 
 def autoregressive(rng: np.random.Generator, correlation: float, draws: int) -> np.ndarray:
     """Four chains of N(0, 1). A draw is worth (1 − correlation) / (1 + correlation) of one."""
@@ -62,7 +64,7 @@ def _slow_parity(rng: np.random.Generator) -> lm.Result:
 
 def _model(make: Callable[..., Any], stock: bool, rng: np.random.Generator) -> lm.Result:
     problem = make(rng, int(rng.choice([8, 20, 100])))
-    return lm.check(problem, methods=None if stock else list(problem.references()), rng=rng)
+    return _check(problem, methods=None if stock else list(problem.references()), rng=rng)
 
 
 _MODELS = {
@@ -79,14 +81,14 @@ def _a_part(stock: bool, rng: np.random.Generator) -> lm.Result:
     problem = lm.IntrinsicScatter(**PARTS[rng.choice(list(PARTS))](rng, 30))
     again = problem.references()["reference-metropolis"]
     methods = None if stock else "reference-metropolis"
-    return lm.check(problem, methods=methods, reference=None if stock else again, rng=rng)
+    return _check(problem, methods=methods, reference=None if stock else again, rng=rng)
 
 
 def _noisy(rows: int, rng: np.random.Generator) -> lm.Result:
     problem = lm.IntrinsicScatter(
         **simulated_line(rng, rows, x_err=0.3, censored=0.3), components=1
     )
-    return lm.check(problem, methods="reference-metropolis", rng=rng)
+    return _check(problem, methods="reference-metropolis", rng=rng)
 
 
 RIGHT: dict[str, tuple[Callable[..., lm.Result], int]] = {

@@ -48,6 +48,13 @@ def test_the_stock_steps_follow_an_uncentred_predictor():
         lm.sample(model, draws=20, rng=1)
 
 
+def test_a_start_is_found_where_pymcs_own_is_impossible():
+    with pm.Model() as model:
+        pm.Uniform("y", 0, pm.Gamma("theta", 2, 1), observed=[50.0])
+    exact = lm.DetectionLimit(y=[50], a=2, b=1).exact()
+    assert_agrees(lm.check(model, methods=COMPILED, exact=exact, rng=1))
+
+
 def test_many_parameters_get_nuts():
     rng = np.random.default_rng(1)
     model, exact = regression(rng.normal(50, 4, (300, 12)), rng)

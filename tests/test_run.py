@@ -133,7 +133,7 @@ def test_nuts_on_a_discrete_variable_and_impossible_starts_are_refused():
     with pytest.raises(lm.DataError, match=r"discrete variable \(count\)"):
         lm.check(discrete, methods="pymc-nuts")
     with pm.Model() as impossible:
-        pm.Uniform("y", 0, pm.Gamma("theta", 2, 1), observed=[50.0])
+        pm.Uniform("y", 0, pm.Beta("theta", 2, 1), observed=[50.0])
     with pytest.raises(lm.DataError, match=r"impossible \(see y\)"):
         lm.sample(impossible, "pymc-metropolis")
 

@@ -5,6 +5,7 @@ import logging
 import arviz_stats as azs
 import numpy as np
 import pymc as pm
+import pytensor.tensor as pt
 import xarray as xr
 from pymc.printing import str_for_dist
 from scipy.special import logsumexp
@@ -29,7 +30,8 @@ def describe(model: pm.Model, title: str) -> Account:
     large = [
         v.name
         for v in model.deterministics
-        if np.prod(v.shape.eval(mode="FAST_COMPILE")) > LARGEST_DETERMINISTIC
+        if pt.as_tensor(v, allow_xtensor_conversion=True).size.eval(mode="FAST_COMPILE")
+        > LARGEST_DETERMINISTIC
     ]
     noisy = [value.name for value in model.unobserved_value_vars if is_noisy(value)]
     left_out = {

@@ -93,7 +93,7 @@ class Surveyed(FlatModel):
                 self.shape = self.regions[0].shape if self.regions else None
 
     def _far_starts(self, count: int, is_valid: Any, rng: np.random.Generator) -> np.ndarray:
-        near = super().starts(1, is_valid, rng)
+        """One near PyMC's own, and others from the prior and from far and wide."""
         reach = np.geomspace(2, 200, count)[:, np.newaxis]
         wide = self.start + reach * rng.normal(size=(count, len(self.start)))
         wide = np.where(self._is_bounded, self.start + np.clip(wide - self.start, -5, 5), wide)
@@ -102,7 +102,10 @@ class Surveyed(FlatModel):
             draws = (self._prior_draw(int(seed)) for seed in rng.integers(2**31, size=count))
             from_prior = [self.to_vector({k: draw[k] for k in self.point}) for draw in draws]
         far = (x.astype(float) for x in (*from_prior, *wide))
-        return np.array([*near, *(x for x in far if np.isfinite(x).all() and is_valid(x))])
+        valid = [x for x in far if np.isfinite(x).all() and is_valid(x)]
+        if valid and not is_valid(self.start):
+            self.start = valid[0]
+        return np.array([*super().starts(1, is_valid, rng), *valid])
 
     @cached_property
     def _is_bounded(self) -> np.ndarray:
