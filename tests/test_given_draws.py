@@ -139,10 +139,11 @@ def test_an_exact_answer_of_any_kind(rng, exact, truth):
 
 
 def test_a_log_density_sees_a_mode_that_the_draws_missed(z):
-    def two_modes(x):
-        return np.logaddexp(-(x**2) / 2, -((x - 300) ** 2) / 2)
+    def two_modes(centre, sd):
+        return lambda x: np.log(stats.norm.pdf(x) + stats.norm.pdf(x, centre, sd))
 
-    assert verdict(z, {"x": two_modes}) == "disagree"
+    for mode in (400, 1), (30, 0.05), (5, 0.01):
+        assert verdict(z, {"x": two_modes(*mode)}) == "disagree"
     with pytest.raises(lm.DataError, match="no finite integral"):
         verdict(z, {"x": lambda x: -x})
 
@@ -161,6 +162,45 @@ def test_a_joint_answer_tests_the_correlation(rng, exact):
     )
     assert assert_agrees({"x": right}, exact).estimates["x[1]"].sd == pytest.approx(2, abs=0.01)
     assert "wrongly correlated" in lm.check_draws({"mine": {"x": apart}}, exact=exact).reasons[0]
+
+
+def test_any_close_pair_of_a_joint_answer_is_tested(rng):
+    covariance = np.eye(11)
+    covariance[9, 10] = covariance[10, 9] = 0.95
+    exact = {"x": stats.multivariate_normal(cov=covariance)}
+    assert_agrees(rng.multivariate_normal(np.zeros(11), covariance, (4, 1000)), exact)
+    assert verdict(rng.normal(size=(4, 1000, 11)), exact) == "disagree"
+
+
+def test_a_negative_count_of_a_multinomial_is_impossible(rng):
+    exact, counts = {"n": stats.multinomial(10, [0.2, 0.8])}, rng.multinomial(10, [0.2, 0.8], 4000)
+    assert_agrees(counts, exact)
+    counts[::400, 0] = -50
+    assert verdict(counts, exact) == "disagree"
+
+
+def test_a_column_called_step_may_be_a_variable(z):
+    mine, right = (pd.DataFrame({"x": z.ravel(), "step": z[::-1].ravel() + k}) for k in (9, 0))
+    assert lm.check_draws({"mine": mine, "reference": right}).verdict == "disagree"
+
+
+def test_draws_may_be_stored_with_few_digits(rng):
+    draws, others = rng.normal(1215.67, 0.02, (2, 4, 1000))
+    assert_agrees(draws.round(2), {"x": stats.norm(1215.67, 0.02)})
+    assert_agrees(others, reference=draws.round(2))
+    assert verdict(draws.round(2), {"x": stats.norm(1215.68, 0.02)}) == "disagree"
+    sevenths = stats.rv_discrete(values=(np.arange(1, 4) / 7, [0.2, 0.3, 0.5]))
+    assert_agrees(sevenths.ppf(rng.random((4, 1000))).round(6), {"x": sevenths})
+
+
+def test_chains_with_one_seed_are_not_independent(z):
+    assert "own seed" in lm.check_draws({"mine": z[[0, 0, 0, 0]]}, exact=NORMAL).reasons[0]
+
+
+@pytest.mark.parametrize("exact", [{"x": lambda x, y: x}, {0: abs}, {"x": stats.vonmises(2)}])
+def test_an_exact_answer_that_cannot_serve_is_refused(z, exact):
+    with pytest.raises(lm.DataError, match="exact"):
+        verdict(z, exact)
 
 
 def test_a_dirichlet(rng):

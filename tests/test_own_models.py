@@ -69,7 +69,7 @@ def test_both_modes_are_sampled_or_the_verdict_is_not_agree():
     assert result.verdict != "agree" or estimate.mean == right
     alone = lm.check(square_root(0.1), methods=COMPILED, chains=1, rng=1)
     assert alone.verdict == "inconclusive"
-    assert "mode near m = -5, with very roughly" in alone.reasons[0]
+    assert "misses a mode near m = " in alone.reasons[0]
 
 
 def test_a_mode_is_found_among_many_parameters_unless_it_has_no_mass():
@@ -80,6 +80,16 @@ def test_a_mode_is_found_among_many_parameters_unless_it_has_no_mass():
         return sorted(round(r.shape.centre[0]) for r in Methods(as_problem(model)).flat.regions)
 
     assert (modes(10), modes(1)) == ([-5, 5], [5])
+
+
+@pytest.mark.parametrize("others", [pm.Normal, pm.Laplace])
+def test_a_run_that_misses_a_known_mode_is_never_believed(others):
+    with pm.Model() as model:
+        pm.Normal("y", pm.Normal("m", 3, 10) ** 2, 1, observed=25.0)
+        others("others", 0, 1, shape=10)
+    result = lm.check(model, methods=["nutpie", "compiled-slice"], budget=1, rng=1)
+    assert (result.verdict, result.best_method) == ("inconclusive", "compiled-slice")
+    assert result.reasons[0].startswith("nutpie: misses a mode near m = -5")
 
 
 def test_a_discrete_index_matches_its_sum():

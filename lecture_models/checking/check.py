@@ -109,8 +109,8 @@ def check(
             runs = {name: effort.run for name, effort in efforts.items() if effort.run} | given
             runs = counted_alike(runs, stated().labels)
             answer = answer or answer_for(runs, stated())
-            aside = set_aside(runs, has_exact=bool(answer.marginals)) if may_grow else []
-            missed = available.missed({k: run for k, run in runs.items() if k not in aside})
+            missed = available.missed(runs)
+            aside = set_aside(runs, missed, has_exact=bool(answer.marginals)) if may_grow else []
             result = judged(runs, answer, Facts(aside=aside, missed=missed))
             if result.judgement.disagreements:
                 break
@@ -127,4 +127,6 @@ def check(
     if not model_checks:
         arguments["model_checks"] = False
     result = replace(result, problem=problem, seed=seed, arguments=arguments, budget_spent=spent)
+    if available.is_unsurveyed and not result.exact:
+        result = replace(result, caveats=["Other modes could not be looked for in this model."])
     return finished(result, with_checks=model_checks)

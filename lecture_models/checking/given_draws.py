@@ -93,10 +93,11 @@ def _from_frame(frame: pd.DataFrame, names: Sequence[str]) -> xr.DataTree:
     """A row is a draw; or, with the columns `variable` and `value`, one number of a draw."""
     levels = [name for name in frame.index.names if str(name).lower() in _CHAIN | _DRAW]
     frame = frame.reset_index(levels) if levels else frame
-    chain, draw = _named(frame, _CHAIN - set(names)), _named(frame, _DRAW - set(names))
+    chain = _named(frame, _CHAIN - set(names))
+    variable, value = _named(frame, _VARIABLE), _named(frame, {"value"})
+    draw = [k for k in _named(frame, _DRAW - set(names)) if _counts(frame, k, chain + variable)]
     keys = [*chain[:1], *draw[:1]]
     frame = frame.sort_values(keys, kind="stable") if keys else frame
-    variable, value = _named(frame, _VARIABLE), _named(frame, {"value"})
     if variable and value:
         which = labels(frame, str(variable[0]), "variable")
         parts = {name: (frame[which == name], value[0]) for name in dict.fromkeys(which)}
@@ -121,6 +122,12 @@ def _from_frame(frame: pd.DataFrame, names: Sequence[str]) -> xr.DataTree:
         stats = make_tree({"diverging": by_chain(frame, "divergent__")})["posterior"]
         tree["sample_stats"] = stats.to_dataset().astype(bool)
     return tree
+
+
+def _counts(frame: pd.DataFrame, name: Any, within: list[Any]) -> bool:
+    """A parameter may be called "step" too, but is not a new whole number in every row."""
+    is_whole = pd.api.types.is_numeric_dtype(frame[name]) and (frame[name] % 1 == 0).all()
+    return bool(is_whole and not frame.duplicated([name, *within]).any())
 
 
 def _is_bookkeeping(frame: pd.DataFrame, name: Any) -> bool:

@@ -84,11 +84,15 @@ def _is_marginal(part: Any) -> bool:
 
 
 def _usable(key: Any, part: Any) -> Any:
+    if not all(isinstance(name, str) for name in (key if isinstance(key, tuple) else [key])):
+        raise DataError(
+            f"The exact answer is given under {key!r}. Give it under a variable's name."
+        )
     part = _Renamed(part) if hasattr(part, "icdf") else part
     if _is_marginal(part):
         if isinstance(key, str) and not _is_family(part):
             median = part.ppf(0.5)
-            if not np.ndim(median) and np.isfinite(median):
+            if not np.ndim(median) and np.isfinite(median) and not _is_circular(part):
                 return part
     elif callable(part):
         if not hasattr(part, "rvs"):
@@ -100,6 +104,11 @@ def _usable(key: Any, part: Any) -> Any:
         f"such as scipy.stats.norm(0, 1), a multivariate one of up to {_MOST_TOGETHER} numbers, "
         "or a function for the log density of one or two."
     )
+
+
+def _is_circular(part: Any) -> bool:
+    """SciPy's von Mises has a CDF that goes on rising, turn after turn."""
+    return hasattr(part, "support") and part.cdf(part.ppf(0.5) + 100.0) > 1 + 1e-6
 
 
 def _is_family(part: Any) -> bool:
@@ -140,7 +149,34 @@ def _sampled(multivariate: Any) -> tuple[list[Marginal], Sequence[np.ndarray]]:
     columns = np.reshape(draws, (_FOR_MARGINALS, -1)).T.astype(float)
     if (alpha := getattr(multivariate, "alpha", None)) is not None:  # with the Dirichlet's bounds
         return [stats.beta(a, alpha.sum() - a) for a in alpha], list(columns)
-    return [_from_draws(values) for values in columns], list(columns)
+    return [
+        _FromZero(_from_draws(values))
+        if _stops_at_zero(multivariate, i, values)
+        else _from_draws(values)
+        for i, values in enumerate(columns)
+    ], list(columns)
+
+
+class _FromZero:
+    """A marginal that rules out negative draws."""
+
+    def __init__(self, inner: Marginal) -> None:
+        self.cdf, self.ppf, self.mean, self.std = inner.cdf, inner.ppf, inner.mean, inner.std
+        self.support = lambda: (0, np.inf)
+        if isinstance(inner, WholeNumbers):
+            self.pmf = inner.pmf
+
+
+def _stops_at_zero(multivariate: Any, element: int, values: np.ndarray) -> bool:
+    """As a count or a variance does. The distribution's own density is asked."""
+    if values.min() < 0:
+        return False
+    point = np.array(multivariate.rvs(random_state=0))
+    point.flat[element] = -1
+    with suppress(ValueError):
+        log_density = getattr(multivariate, "logpmf", None) or multivariate.logpdf
+        return not np.isfinite(log_density(point)).all()
+    return True
 
 
 def _from_draws(values: np.ndarray) -> Marginal:
@@ -178,6 +214,10 @@ def _of_arrays(given: Callable[..., Any], count: int) -> Callable[..., np.ndarra
             return np.asarray(function(*point), float).item()
         except (ValueError, ArithmeticError):  # as from math.log(-1)
             return -np.inf
+        except TypeError as error:
+            raise DataError(
+                f"The exact log density must take only its variables ({error})."
+            ) from None
 
     def at_many(*axes: np.ndarray) -> np.ndarray:
         some = slice(None, None, len(axes[0]) // 5 + 1)

@@ -140,10 +140,15 @@ class Methods:
 
         return Framed(self.flat)
 
-    def missed(self, runs: Mapping[str, Run]) -> list[str]:
-        """In words, each mode that the survey found and these runs did not."""
-        trees = [run.draws for name, run in runs.items() if name in _ON_PYMC]
-        return self.flat.missed(trees) if trees else []
+    def missed(self, runs: Mapping[str, Run]) -> dict[str, str]:
+        """By method, and in words, a mode that the survey found and its run did not."""
+        found = {k: self.flat.missed(run.draws) for k, run in runs.items() if k in _ON_PYMC}
+        return {name: mode for name, mode in found.items() if mode}
+
+    @property
+    def is_unsurveyed(self) -> bool:
+        """Whether a user's model was sampled with no knowledge of its modes."""
+        return "flat" in vars(self) and getattr(self.flat, "regions", None) == []
 
     def sampler(self, name: str) -> Sampler:
         """The sampler, compiled and ready."""

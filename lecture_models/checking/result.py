@@ -67,6 +67,7 @@ class Result:
     shortcut: ShortcutCheck | None = None
     account: Account = field(default_factory=lambda: Account("Your draws"))
     scrutiny: Scrutiny = field(default_factory=Scrutiny)
+    caveats: Sequence[str] = ()
 
     @property
     def verdict(self) -> Verdict:
@@ -176,7 +177,7 @@ class Result:
             text += (
                 f" A shift of {self.judgement.resolution:.2f} posterior sd would have been seen."
             )
-        return text
+        return " ".join([text, *self.caveats])
 
     @cached_property
     def prior_changes(self) -> list[Change]:

@@ -1,6 +1,6 @@
 """When a method that cannot mix may be left out, so that it does not veto those that agree."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
@@ -9,9 +9,11 @@ from lecture_models.verdict import Run
 from lecture_models.verdict.thresholds import MOST_BEYOND
 
 
-def set_aside(runs: Mapping[str, Run], *, has_exact: bool) -> list[str]:
-    """The unmixed runs of the PyMC model, if all of them may be; and else none."""
-    kept = {name: run for name, run in runs.items() if run.mixed}
+def set_aside(
+    runs: Mapping[str, Run], missed: Collection[str] = (), *, has_exact: bool
+) -> list[str]:
+    """The unmixed runs of the PyMC model, or those that `missed` a mode: all, or else none."""
+    kept = {name: run for name, run in runs.items() if run.mixed and name not in missed}
     poor = [name for name in runs if name not in kept]
     is_safe = (
         any(map(is_on_pymc, kept))

@@ -114,7 +114,7 @@ def scalar_draws(tree: xr.DataTree, names: Iterable[str] | None = None) -> dict[
     posterior = tree["posterior"].to_dataset()
     scalars = {}
     for name in posterior.data_vars if names is None else map(_stored, names):
-        if name not in posterior:
+        if name not in posterior or not {"chain", "draw"} <= set(posterior[name].dims):
             continue
         variable = posterior[name].transpose("chain", "draw", ...)
         values = variable.to_numpy().astype(float, copy=False)

@@ -11,6 +11,8 @@ from lecture_models.core.errors import DataError
 
 _ROUGHNESS = {1: 2e-5, 2: 1e-3}
 """By dimension, the most probability by which a slice of cells may differ from the next."""
+_FIRST_CELLS = {1: 20_001, 2: 401}
+"""Along an axis. A mode far from the draws can hide only if it is much narrower than a cell."""
 _MOST_CELLS = 4_000_000
 _MOST_PASSES, _PASSES_FOR_PEAKS, _MOST_PEAKS = 60, 12, 3
 _MOST_AT_THE_EDGE = 1e-4
@@ -27,7 +29,7 @@ class Grid:
     @classmethod
     def of(cls, log_density: Callable[..., np.ndarray], near: Sequence[np.ndarray]) -> "Grid":
         """The search covers millions of times the spread of the values `near`, and the origin."""
-        edges = [_first_edges(values) for values in near]
+        edges = [_first_edges(values, _FIRST_CELLS[len(near)]) for values in near]
         grid = cls(edges, _at(log_density, [_middles(e) for e in edges]))
         if not np.isfinite(grid.values.max()):
             raise DataError("The exact log density is not finite anywhere near the draws.")
@@ -38,7 +40,7 @@ class Grid:
                 grid = grid._split(log_density, axis, is_rough) if is_rough.any() else grid
             if grid is before or grid.values.size > _MOST_CELLS:
                 break
-        if any(grid._along(axis)[[0, -1]].sum() > _MOST_AT_THE_EDGE for axis in range(len(edges))):
+        if any(grid._at_the_edge(axis) > _MOST_AT_THE_EDGE for axis in range(len(edges))):
             raise DataError(
                 "The exact log density does not fall away, so it has no finite integral. Make it "
                 "return -inf outside its support."
@@ -72,6 +74,11 @@ class Grid:
     def _along(self, axis: int) -> np.ndarray:
         return _slices(self._mass, axis).sum(axis=1)
 
+    def _at_the_edge(self, axis: int) -> float:
+        """The probability in the outer half of the range."""
+        edges = self.edges[axis]
+        return self._along(axis)[np.abs(_middles(edges)) > edges[-1] / 2].sum()
+
     def _profile(self, axis: int) -> np.ndarray:
         return _slices(self.values, axis).max(axis=1)
 
@@ -104,11 +111,12 @@ class Grid:
         return Grid(edges, values)
 
 
-def _first_edges(values: np.ndarray) -> np.ndarray:
+def _first_edges(values: np.ndarray, cells: int) -> np.ndarray:
     low, centre, high = np.quantile(np.nan_to_num(values), [0.16, 0.5, 0.84])
     spread = (high - low) / 2 or 1.0
-    around = centre + spread * np.sinh(np.linspace(-16.25, 16.25, 66))
-    return np.unique(np.r_[around, -_DECADES, 0, _DECADES])
+    around = centre + spread * np.sinh(np.linspace(-16, 16, cells + 1))
+    reach = max(np.abs(around).max(), _DECADES[-1]) * np.array([1, 2, 4])
+    return np.unique(np.r_[around, -reach, -_DECADES, 0, _DECADES, reach])
 
 
 def _middles(edges: np.ndarray) -> np.ndarray:

@@ -11,9 +11,11 @@ from lecture_models.samplers.compiled import Ellipsoid
 type WithGradient = Callable[[np.ndarray], tuple[float, np.ndarray]]
 
 _FIRST_STEPS, _NEWTON_STEPS = 200, 25
-_DIFFERENCE = 1e-3  # in sd
+_FIRST_AXES = 1e-3
+_DIFFERENCE = 0.3  # in sd: wide, so that a kink has a curvature too
 _LEAST_CURVATURE = 1e-8  # so that an axis grows by at most 10,000 times a step
-_CLOSE = 0.03  # in sd
+_LEAST_GAIN = 0.01
+_MOST_WASTED = 1000  # failed climbs × parameters
 _TRIAL_DRAWS, _MOST_MISFIT = 100, 2.0
 
 
@@ -24,18 +26,21 @@ def by_climbing(log_density: WithGradient, starts: np.ndarray) -> list[Region]:
         return (-float(value), -gradient) if is_finite else (np.inf, np.zeros(len(x)))
 
     found: list[Region] = []
+    failures = 0
     for start in starts:
         near = minimize(cost, start, jac=True, method="L-BFGS-B", options={"maxiter": _FIRST_STEPS})
-        level = -near.fun - len(start) / 2
-        is_new = not any(region.holds(near.x, level) for region in found)
-        if is_new and (region := _peak(cost, near.x)):
+        if any(region.holds(near.x, -near.fun - len(start) / 2) for region in found):
+            continue
+        if region := _peak(cost, near.x):
             found.append(region)
+        elif (failures := failures + 1) * len(start) > _MOST_WASTED:
+            break
     return weighty(found)
 
 
 def _peak(cost: WithGradient, x: np.ndarray) -> Region | None:
     """Newton's method, which units cannot mislead. None if there is no peak, as in a funnel."""
-    axes = np.eye(len(x))
+    axes = _FIRST_AXES * np.eye(len(x))
     for _ in range(_NEWTON_STEPS):
         value, gradient = cost(x)
         changes = [cost(x + step)[1] - cost(x - step)[1] for step in _DIFFERENCE * axes.T]
@@ -44,12 +49,13 @@ def _peak(cost: WithGradient, x: np.ndarray) -> Region | None:
             return None
         curvatures, turn = np.linalg.eigh((hessian + hessian.T) / 2)
         axes = axes @ turn / np.sqrt(np.maximum(np.abs(curvatures), _LEAST_CURVATURE))
-        slope = gradient @ axes
-        if np.linalg.norm(slope) < _CLOSE and (np.abs(curvatures - 1) < 0.5).all():
+        trials = (x - axes @ (gradient @ axes) / 4**k for k in range(10))
+        better = next((trial for trial in trials if cost(trial)[0] < value - _LEAST_GAIN), None)
+        if better is not None:
+            x = better
+        elif (np.abs(curvatures - 1) < 0.5).all():
             lower = np.linalg.qr(axes.T, mode="r").T
             return Region(Ellipsoid(x, lower * np.sign(lower.diagonal())), -value - len(x) / 2)
-        trials = (x - axes @ slope / 4**k for k in range(10))
-        x = next((trial for trial in trials if cost(trial)[0] < value), x)
     return None
 
 

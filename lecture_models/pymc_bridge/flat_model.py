@@ -124,9 +124,9 @@ class FlatModel:
         dims, coords = self.model.named_vars_to_dims, self.model.coords
         return make_tree(posterior, dims=dims, coords=coords, acceptance_rate=acceptance_rate)
 
-    def missed(self, trees: list[xr.DataTree]) -> list[str]:
-        """In words, the modes that these runs should have visited. Only a search knows of any."""
-        return []
+    def missed(self, tree: xr.DataTree) -> str | None:
+        """In words, a mode that this run should have visited. Only a search knows of any."""
+        return None
 
     def log_density_graph(self) -> tuple[Any, Any]:
         """The log density, and the vector that it is a function of."""

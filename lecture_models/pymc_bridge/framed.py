@@ -9,7 +9,8 @@ import xarray as xr
 from pytensor.graph.replace import graph_replace
 
 from lecture_models.pymc_bridge.flat_model import FlatModel
-from lecture_models.pymc_bridge.surveyed import MOST_CLIMBED
+
+_CHEAP_TO_TURN = 100  # parameters
 
 
 class Framed(FlatModel):
@@ -21,9 +22,8 @@ class Framed(FlatModel):
     def __init__(self, inner: FlatModel) -> None:
         self.inner, size = inner, len(inner.start)
         self._centre = pytensor.shared(np.zeros(size), shape=(size,))
-        self._factor = (
-            None if size > MOST_CLIMBED else pytensor.shared(np.eye(size), shape=(size, size))
-        )
+        is_turned = size <= _CHEAP_TO_TURN or inner.shape is not None
+        self._factor = pytensor.shared(np.eye(size), shape=(size, size)) if is_turned else None
         log_density, vector = inner.log_density_graph()
         with pm.Model(model=None) as model:
             z = pm.Flat("z", shape=size)

@@ -21,7 +21,7 @@ from lecture_models.pymc_bridge.walking import by_walking
 
 FEW = 10
 """Up to this many parameters, methods that need no gradient are the quicker."""
-MOST_WALKED, MOST_CLIMBED = 40, 300
+MOST_WALKED, MOST_CLIMBED = 40, 1000
 """Larger models are not searched."""
 _WALKS, _CLIMBS = 16, 6  # starts of each kind: from the prior, and far and wide
 _SEED = 0x50B7_E111
@@ -143,21 +143,18 @@ class Surveyed(FlatModel):
             tree.attrs["mode_shares"] = visits(self.regions, np.concatenate(vectors))
         return tree
 
-    def missed(self, trees: list[xr.DataTree]) -> list[str]:
-        """In words, each mode of real mass that all of these runs visit far too seldom."""
-        if not (
-            seen := [tree.attrs["mode_shares"] for tree in trees if "mode_shares" in tree.attrs]
-        ):
-            return []
-        return [
-            f"The posterior has a mode near {self._place(region)}, with very roughly {due:.0%} of "
-            "its mass, that no run has sampled. Rule it out with a prior or an ordering, or use a "
-            "sampler for several modes, such as pm.sample_smc."
-            for region, due, most in zip(
-                self.regions, shares(self.regions), np.max(seen, axis=0), strict=True
-            )
-            if due >= _REAL_SHARE and most < due / _TOO_SELDOM
-        ]
+    def missed(self, tree: xr.DataTree) -> str | None:
+        """In words, a mode of real mass that this run visits far too seldom."""
+        if (seen := tree.attrs.get("mode_shares")) is None:
+            return None
+        for region, due, share in zip(self.regions, shares(self.regions), seen, strict=True):
+            if due >= _REAL_SHARE and share < due / _TOO_SELDOM:
+                return (
+                    f"misses a mode near {self._place(region)}, with very roughly {due:.0%} of the "
+                    "mass. Rule it out with a prior or an ordering, or use a sampler for several "
+                    "modes, such as pm.sample_smc."
+                )
+        return None
 
     def _place(self, region: Region) -> str:
         tree = super().to_tree(region.shape.centre[np.newaxis, np.newaxis])

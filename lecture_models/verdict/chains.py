@@ -11,7 +11,7 @@ from scipy.special import ndtri
 
 from lecture_models.core.marginals import Estimate, are_whole, flushed, is_discrete
 from lecture_models.core.problem import Marginal
-from lecture_models.verdict.rounding import rounding_range
+from lecture_models.verdict.rounding import decimal_step, rounding_range, snapped
 from lecture_models.verdict.thresholds import (
     CONSTANT_WITHIN,
     ECHO_LEAST_DRAWS,
@@ -46,7 +46,8 @@ class Chains:
         if not is_discrete(exact):
             return self._known(discrete=False, elsewhere=1.0)
         below, upto = exact.cdf(np.concatenate(rounding_range(np.array([exact.ppf(0.5)]))))
-        return self._known(discrete=True, elsewhere=1 - (upto - below))
+        chains = self if self.are_whole else Chains(snapped(exact, self.values))
+        return chains._known(discrete=True, elsewhere=1 - (upto - below))
 
     def among(self, every: Sequence["Chains"]) -> "Chains":
         """Without one, so can `every` run of the number, if some chain returns to that value."""
@@ -84,18 +85,26 @@ class Chains:
                 return float(value)
         return None
 
+    @cached_property
+    def step(self) -> float:
+        """What each draw of a continuous variable was rounded to, if that could show."""
+        return 0.0 if self.discrete else decimal_step(self._sorted)
+
     @property
     def has_ties(self) -> bool:
         return self.discrete or self.may_rest or self.atom is not None
 
     @cached_property
-    def defect(self) -> Literal["not finite", "too short", "stuck", "interleaved"] | None:
+    def defect(self) -> Literal["not finite", "too short", "stuck", "copied", "interleaved"] | None:
         if not np.isfinite(self.values).all():
             return "not finite"
         if self.values.shape[1] < max(LEAST_DRAWS, len(self.values)):
             return "too short"
         if not self.may_rest and (np.ptp(flushed(self.values), axis=1) == 0).any():
             return "stuck"
+        moving = [chain.tobytes() for chain in self.values if not self.may_rest]
+        if len(set(moving)) < len(moving):
+            return "copied"
         return "interleaved" if len(self.values) == 1 and _echoes(self.values[0]) else None
 
     @cached_property
@@ -177,9 +186,10 @@ type Runs = Mapping[str, Mapping[str, Chains]]
 """Chains by method, then by label."""
 
 
-def uniforms(values: np.ndarray, benchmark: Marginal | Chains) -> np.ndarray:
+def uniforms(values: np.ndarray, benchmark: Marginal | Chains, step: float = 0.0) -> np.ndarray:
     """F(x), spread evenly over any jump of F, as at a bound that draws are rounded onto."""
-    below, upto = map(benchmark.cdf, rounding_range(values))
+    ends = [(np.round(values / step) + half) * step for half in (-0.5, 0.5) if step]
+    below, upto = map(benchmark.cdf, ends or rounding_range(values))
     return below + (upto - below) * np.random.default_rng(_SPREAD_SEED).random(values.shape)
 
 

@@ -67,7 +67,8 @@ _NULL = {name: (float(values.mean()), float(values.std())) for name, values in _
 def compare(
     method: str, against: str, label: str, chains: Chains, benchmark: Any
 ) -> Iterator[Comparison]:
-    u = uniforms(chains.values, benchmark)
+    step = max(chains.step, benchmark.step if isinstance(benchmark, Chains) else 0.0)
+    u = uniforms(chains.values, benchmark, step)
     statistics = _statistics(u)
     # A chain that seldom reaches a tail underrates its own error there: take the lowest ESS seen.
     ess = min(chains.ess, ess_of_mean(statistics["width"]))

@@ -18,6 +18,8 @@ from lecture_models.verdict.thresholds import (
     MAX_DIVERGED,
     MAX_PAIRED,
     MAX_ROUNDED,
+    MOST_SEARCHED_FOR_PAIRS,
+    NOTABLE_CORRELATION,
     POWER,
     STORED_WITHIN,
     SUSPICION,
@@ -37,8 +39,8 @@ class Facts:
     """By method, the labels that it should have and has not."""
     aside: Collection[str] = ()
     """Methods that could not mix within their budget, and are left out of the comparisons."""
-    missed: Sequence[str] = ()
-    """In words, each mode of the posterior that no run has visited."""
+    missed: Mapping[str, str] = field(default_factory=dict)
+    """By method, and in words, a known mode of the posterior that it has not sampled."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,8 @@ class Judgement:
     @cached_property
     def _untrusted(self) -> set[str]:
         """One variable that has not mixed can drag the others with it."""
-        return {m for m, run in self.runs.items() if not all(c.trusted for c in run.values())}
+        poor = {m for m, run in self.runs.items() if not all(c.trusted for c in run.values())}
+        return poor | self.facts.missed.keys()
 
     @property
     def counted(self) -> list[str]:
@@ -125,9 +128,9 @@ class Judgement:
 
     @cached_property
     def _doubted(self) -> set[str]:
-        if self.rounded or self.facts.missed:
+        if self.rounded:
             return set(self.runs)
-        unmixed = {method for method, _ in self.unmixed}
+        unmixed = {m for m, _ in self.unmixed} | (self.facts.missed.keys() - set(self.facts.aside))
         return {*self.suspects, *unmixed, *self.unchecked, *self.facts.lacking, *self.diverging}
 
     def verdict_of(self, method: str) -> Verdict:
@@ -158,7 +161,7 @@ class Judgement:
             run = self.runs[method].values()
             least_ess = float(np.nan_to_num(np.min([chains.ess for chains in run])))
             mixed = all(chains.mixed for chains in run)
-            is_clear = method not in self.suspects and method not in self.facts.aside
+            is_clear = method not in {*self.suspects, *self.facts.aside, *self.facts.missed}
             return is_clear, mixed, method == "reference", least_ess
 
         return sorted(self.runs, key=merit, reverse=True)
@@ -184,7 +187,7 @@ def judge(
             if not run[label].defect:
                 with_exact += compare(method, "exact", label, run[label], exact[label])
     rounded = [label for label in exact if rounded_share(exact[label]) > MAX_ROUNDED]
-    first, *others = Judgement(counted, with_exact).ranking
+    first, *others = Judgement(counted, with_exact, facts=facts).ranking
 
     def led_by(ranking: list[str]) -> Judgement:
         among = _among(counted | {"exact": joint or {}}, ["exact", *ranking], exact)
@@ -220,11 +223,25 @@ def _is_one_value(every: Sequence[Chains]) -> bool:
     return len(firsts) == len(every) and np.ptp(firsts) <= STORED_WITHIN * np.abs(firsts).max()
 
 
+def _pairs(runs: Runs, labels: list[str]) -> list[tuple[str, str]]:
+    """All among the first labels, and as many again of the most correlated among the rest."""
+    first = list(combinations(labels[:MAX_PAIRED], 2))
+    strength: dict[tuple[str, str], float] = {}
+    for run in runs.values() if MAX_PAIRED < len(labels) <= MOST_SEARCHED_FOR_PAIRS else ():
+        held = [k for k in labels if k in run and not run[k].defect and not run[k].is_constant]
+        if len(held) > 1:
+            r = np.abs(np.triu(np.corrcoef([run[k].scores.ravel() for k in held]), 1))
+            is_notable = (r > NOTABLE_CORRELATION) & (r < 1 - 1e-6)  # not a function of the other
+            strength |= {(held[i], held[j]): r[i, j] for i, j in np.argwhere(is_notable)}
+    rest = sorted(strength.keys() - set(first), key=lambda pair: (-strength[pair], pair))
+    return first + rest[: len(first)]
+
+
 def _among(runs: Runs, ranking: list[str], exact: Exact) -> Iterator[Comparison]:
     """Compare each label, and each pair of labels, with the first run that has it."""
     labels = list(dict.fromkeys(label for method in ranking for label in runs[method]))
     singles = [(label,) for label in labels if label not in exact]
-    for subject in *singles, *combinations(labels[:MAX_PAIRED], 2):
+    for subject in *singles, *_pairs(runs, labels):
         having = [
             m for m in ranking if all(k in runs[m] and not runs[m][k].defect for k in subject)
         ]

@@ -30,6 +30,7 @@ _DEFECTS = {
     "too short": "has too few draws to judge. Draw more, and give arrays as (chain, draw)",
     "interleaved": "looks like several chains interleaved in one. Give them apart, as (chain, "
     "draw): for emcee, get_chain().swapaxes(0, 1)",
+    "copied": "has chains that are copies of each other. Give each chain its own seed",
     "stuck": "is stuck: a chain never moves. Check that it starts where the density is finite, "
     "and that its steps are not far too long",
 }
@@ -48,6 +49,9 @@ def explain(judgement: Judgement) -> list[str]:
             "the exact answer or the model, or they all miss one mode. For example:",
             next(iter(reasons.values())),
         ]
+    for method, mode in judgement.facts.missed.items():
+        if method in counted:
+            reasons.setdefault(method, f"{method}: {mode}")
     for method, labels in judgement.facts.lacking.items():
         reasons.setdefault(
             method, f"{method}: lacks {listed(list(labels))}. Give its draws under the same names."
@@ -74,7 +78,7 @@ def explain(judgement: Judgement) -> list[str]:
             f"{method}: {listed(judgement.unmatched[method])} had nothing to be compared with. "
             "Give an exact answer or another run, with the same names for the variables.",
         )
-    return [*judgement.facts.missed, *reasons.values(), *map(_rounded, judgement.rounded)]
+    return [*reasons.values(), *map(_rounded, judgement.rounded)]
 
 
 def listed(labels: list[str]) -> str:

@@ -12,6 +12,8 @@ from lecture_models.core.marginals import UNDERFLOW, flushed, is_discrete
 from lecture_models.core.problem import Marginal
 from lecture_models.verdict.thresholds import STORED_WITHIN
 
+_FINE_ENOUGH = 3000  # distinct values, among which no cell can show the rounding
+
 
 def rounding_range(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The (low, high] that each draw stands for: one float's step, or all that underflows."""
@@ -25,17 +27,35 @@ def ruled_out(exact: Any, values: np.ndarray) -> np.ndarray:
     if not hasattr(exact, "support"):
         return np.zeros(len(values), bool)
     low, high = exact.support()
-    if is_discrete(exact):
-        return (values < low) | (values > high) | (exact.logpmf(values) == -np.inf)
-    slack = STORED_WITHIN * np.abs(values)
+    slack = 0 * values if is_discrete(exact) else STORED_WITHIN * np.abs(values)
     is_out = (values + slack < low) | (values - slack > high)
-    with np.errstate(all="ignore"):  # a gap within the support
-        doubtful = np.flatnonzero(
-            (low < values) & (values < high) & (exact.logpdf(values) == -np.inf)
-        )
-        near = values[doubtful] + np.outer([-1, 1], slack[doubtful])
-        is_out[doubtful] = (exact.logpdf(near) == -np.inf).all(axis=0) & (slack[doubtful] > 0)
+    if hasattr(exact, "logpmf"):
+        return is_out | (exact.logpmf(values) == -np.inf)
+    if hasattr(exact, "logpdf"):  # a gap within the support
+        with np.errstate(all="ignore"):
+            is_inside = (low < values) & (values < high) & (values != 0)
+            gaps = np.flatnonzero(is_inside & (exact.logpdf(values) == -np.inf))
+            near = values[gaps] + np.outer([-1, 1], slack[gaps])
+            is_out[gaps] = (exact.logpdf(near) == -np.inf).all(axis=0)
     return is_out
+
+
+def snapped(exact: Marginal, values: np.ndarray) -> np.ndarray:
+    """Stored draws of a discrete variable, such as 0.142857 for 1/7, as its own values."""
+    slack = STORED_WITHIN * np.abs(values)
+    nearest = exact.ppf(exact.cdf(values + slack) - 1e-12)
+    return np.where(np.abs(nearest - values) <= slack, nearest, values)
+
+
+def decimal_step(ordered: np.ndarray) -> float:
+    """The last decimal place that sorted draws were stored to, if it is coarse; and else 0."""
+    gaps = np.diff(ordered)
+    gaps = gaps[gaps > 0]
+    if not 0 < len(gaps) < _FINE_ENOUGH:
+        return 0.0
+    step = 10.0 ** np.round(np.log10(gaps.min()))
+    is_lattice = np.allclose(gaps / step, np.round(gaps / step), rtol=0, atol=0.05)
+    return float(step) if is_lattice and step < np.std(ordered) else 0.0
 
 
 def rounded_share(exact: Marginal) -> float:

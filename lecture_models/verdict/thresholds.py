@@ -49,6 +49,8 @@ MAX_ROUNDED = 1 - TAIL
 """If more of a posterior than this rounds to one float, not even a tail of it can be compared."""
 MAX_PAIRED = 10
 """Correlations are compared among this many variables, since pairs grow as the square."""
+NOTABLE_CORRELATION, MOST_SEARCHED_FOR_PAIRS = 0.3, 300
+"""Other pairs are compared if so correlated, which chance cannot be, among this many variables."""
 PAIR_ESS_RATIO = 3
 """A correlation's ESS is believed up to this many times its variables': products mix faster."""
 CORRELATION_SD = 0.2
