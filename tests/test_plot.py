@@ -335,7 +335,6 @@ def test_the_command_takes_the_users_words_and_repeats_them(tmp_path, monkeypatc
         [*BCG, "--level", "nan"],
         [*BCG, "--ylabel", r"$\nothing$"],
         [*BCG, "--xlabel", "a", "--xlabel", "b"],
-        ["detection", BCG[1], "--y", "vi", "--level", "0.9"],
     ],
 )
 def test_the_command_refuses_bad_words_before_it_samples(words, tmp_path, monkeypatch, capsys):

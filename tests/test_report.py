@@ -119,7 +119,8 @@ def test_bad_draws_still_get_a_report(spoil, tmp_path):
 
 def test_the_pair_plot_puts_each_pair_under_its_labels():
     a, b, noise = np.random.default_rng(1).normal(size=(3, 4, 1000))
-    result = lm.check_draws({"mine": {"a": a, "b": 1 + 4e-16 * b, "c": 50 - a + noise / 10}})
+    draws = {"a": a, "b": 1 + 4e-16 * b, "c": 50 - a + noise / 10}
+    result = lm.check_draws({"mine": draws}, exact={"b": stats.norm(1, 4e-16)})
     [pair] = [picture for picture in diagnostics(result, list("abc")) if picture.name == "pair"]
     pair.draw(figure := Figure())
     grid = np.reshape(figure.axes, (3, 3))

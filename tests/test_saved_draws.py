@@ -1,7 +1,6 @@
 """What `write_draws` stores is all that ArviZ needs."""
 
 import arviz as az
-import matplotlib.pyplot as plt
 import numpy as np
 import pymc as pm
 import pytest
@@ -33,8 +32,7 @@ def saved(tmp_path):
         with az.from_netcdf(tmp_path / "draws.nc") as tree:
             return tree.load()
 
-    yield save_and_open
-    plt.close("all")
+    return save_and_open
 
 
 def fit(problem):

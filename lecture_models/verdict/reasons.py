@@ -53,9 +53,9 @@ def explain(judgement: Judgement) -> list[str]:
         if method in counted:
             reasons.setdefault(method, f"{method}: {mode}")
     for method, labels in judgement.facts.lacking.items():
-        reasons.setdefault(
-            method, f"{method}: lacks {listed(list(labels))}. Give its draws under the same names."
-        )
+        spare = judgement.unmatched.get(method)
+        hint = f"Is {listed(spare)} a wrong name?" if spare else "Give its draws too."
+        reasons.setdefault(method, f"{method}: lacks {listed(list(labels))}. {hint}")
     unmixed = [
         (judgement.runs[m][label], m, label)
         for m, label in judgement.unmixed

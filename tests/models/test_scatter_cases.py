@@ -219,7 +219,7 @@ def test_a_code_for_a_missing_value_is_refused(codes):
     with pytest.raises(lm.DataError, match=r"row 7.*code for a missing"):
         lm.IntrinsicScatter(x=[*X, *codes], y=[*Y, *Y[: len(codes)]], y_err=0.2)
     assert (
-        len(lm.IntrinsicScatter(x=[*(40 * X), *codes], y=[*Y, *Y[: len(codes)]], y_err=0.2).data)
+        len(lm.IntrinsicScatter(x=[*(60 * X), *codes], y=[*Y, *Y[: len(codes)]], y_err=0.2).data)
         > 6
     )
 

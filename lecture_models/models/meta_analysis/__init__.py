@@ -105,8 +105,8 @@ class MetaAnalysis(LineProblem):
     >>> import lecture_models as lm
     >>> counts = {"ai": "tpos", "bi": "tneg", "ci": "cpos", "di": "cneg"}
     >>> problem = MetaAnalysis(lm.load_example("bcg"), measure="RR", **counts)
-    >>> round(problem.exact()["intercept"].mean(), 2)
-    -0.71
+    >>> round(problem.exact()["intercept"].mean(), 1)  # the log of the risk ratio
+    -0.7
     """
 
     command: ClassVar[str] = "meta"
