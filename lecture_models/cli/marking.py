@@ -53,7 +53,8 @@ def mark(
         {out: partial(lm.write_report, marks, command=command), table: partial(write_csv, summary)}
     )
     terminal.show_table(summary[["verdict"]])
-    terminal.say(f"Table: {table}\nReport: {out}")
+    terminal.say(f"Table: {table}")
+    terminal.say(f"Report: {out}")
     return 0 if (summary["verdict"] == "agree").all() else NOT_AGREED
 
 
