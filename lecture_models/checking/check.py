@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
-from lecture_models.checking.check_draws import answer_for, judged
+from lecture_models.checking.check_draws import answer_for, divergences, judged
 from lecture_models.checking.effort import Effort
 from lecture_models.checking.given_draws import given_tree
 from lecture_models.checking.given_exact import Given, Stated
@@ -109,9 +109,11 @@ def check(
             runs = {name: effort.run for name, effort in efforts.items() if effort.run} | given
             runs = counted_alike(runs, stated().labels)
             answer = answer or answer_for(runs, stated())
-            missed = available.missed(runs)
-            aside = set_aside(runs, missed, has_exact=bool(answer.marginals)) if may_grow else []
-            result = judged(runs, answer, Facts(aside=aside, missed=missed))
+            facts = Facts(divergences(runs), missed=available.missed(runs))
+            if may_grow:
+                aside = set_aside(runs, facts.partial, has_exact=bool(answer.marginals))
+                facts = replace(facts, aside=aside)
+            result = judged(runs, answer, facts)
             if result.judgement.disagreements:
                 break
             suspects = {k for c in result.judgement.suspicions for k in (c.method, c.against)}

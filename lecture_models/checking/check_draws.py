@@ -1,7 +1,6 @@
 """Judge draws that were made anywhere."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from lecture_models.checking.given_draws import given_tree
@@ -43,17 +42,20 @@ def check_draws(draws: Mapping[str, Any], *, exact: Given | None = None) -> Resu
     runs = {str(name): Run.of(given_tree(d, stated.labels)) for name, d in draws.items()}
     runs = counted_alike(runs, stated.labels)
     answer = answer_for(runs, stated)
-    return judged(runs, answer, Facts(lacking=lacking(runs, answer.marginals or ())))
+    return judged(runs, answer, Facts(divergences(runs), lacking(runs, answer.marginals or ())))
 
 
 def answer_for(runs: Mapping[str, Run], stated: Stated) -> Answer:
     return stated.answer({k: c.values for run in runs.values() for k, c in run.chains.items()})
 
 
+def divergences(runs: Mapping[str, Run]) -> dict[str, float]:
+    return {name: share for name, run in runs.items() if (share := run.diverged) is not None}
+
+
 def judged(runs: Mapping[str, Run], answer: Answer, facts: Facts) -> Result:
     require_shared_names(runs, answer.marginals or ())
-    diverged = {name: share for name, run in runs.items() if (share := run.diverged) is not None}
     chains = {name: run.chains for name, run in runs.items()}
-    judgement = judge(chains, *answer, replace(facts, diverged=diverged))
+    judgement = judge(chains, *answer, facts)
     as_judged = {name: Run(run.draws, judgement.runs[name]) for name, run in runs.items()}
     return Result(as_judged, judgement, answer.marginals)

@@ -110,11 +110,11 @@ def sample(
 
 
 def _warn_unless_mixed(methods: Methods, name: str, tree: xr.DataTree) -> None:
+    from lecture_models.checking.check_draws import divergences
     from lecture_models.verdict import Facts, explain, judge
 
     run = methods.diagnosed(name, tree)
-    diverged = {} if run.diverged is None else {name: run.diverged}
-    facts = Facts(diverged=diverged, missed=methods.missed({name: run}))
+    facts = Facts(divergences({name: run}), missed=methods.missed({name: run}))
     judgement = judge({name: run.chains}, facts=facts)
     if judgement.unmixed or judgement.diverging or facts.missed:
         warnings.warn(explain(judgement)[0], stacklevel=4)

@@ -10,10 +10,10 @@ from lecture_models.verdict.thresholds import MOST_BEYOND
 
 
 def set_aside(
-    runs: Mapping[str, Run], missed: Collection[str] = (), *, has_exact: bool
+    runs: Mapping[str, Run], partial: Collection[str] = (), *, has_exact: bool
 ) -> list[str]:
-    """The unmixed runs of the PyMC model, or those that `missed` a mode: all, or else none."""
-    kept = {name: run for name, run in runs.items() if run.mixed and name not in missed}
+    """The unmixed runs of the PyMC model, and those known to be `partial`: all, or else none."""
+    kept = {name: run for name, run in runs.items() if run.mixed and name not in partial}
     poor = [name for name in runs if name not in kept]
     is_safe = (
         any(map(is_on_pymc, kept))

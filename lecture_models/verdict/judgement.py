@@ -42,6 +42,11 @@ class Facts:
     missed: Mapping[str, str] = field(default_factory=dict)
     """By method, and in words, a known mode of the posterior that it has not sampled."""
 
+    @property
+    def partial(self) -> set[str]:
+        """The methods that are known to leave out a part of the posterior."""
+        return {*self.missed, *(m for m, share in self.diverged.items() if share > MAX_DIVERGED)}
+
 
 @dataclass(frozen=True)
 class Judgement:
@@ -79,7 +84,7 @@ class Judgement:
     def _untrusted(self) -> set[str]:
         """One variable that has not mixed can drag the others with it."""
         poor = {m for m, run in self.runs.items() if not all(c.trusted for c in run.values())}
-        return poor | self.facts.missed.keys()
+        return poor | self.facts.partial
 
     @property
     def counted(self) -> list[str]:
@@ -161,7 +166,7 @@ class Judgement:
             run = self.runs[method].values()
             least_ess = float(np.nan_to_num(np.min([chains.ess for chains in run])))
             mixed = all(chains.mixed for chains in run)
-            is_clear = method not in {*self.suspects, *self.facts.aside, *self.facts.missed}
+            is_clear = method not in {*self.suspects, *self.facts.aside, *self.facts.partial}
             return is_clear, mixed, method == "reference", least_ess
 
         return sorted(self.runs, key=merit, reverse=True)

@@ -64,7 +64,8 @@ def explain(judgement: Judgement) -> list[str]:
     for _, method, label in sorted(unmixed, key=lambda item: np.nan_to_num(item[0].ess)):
         if method not in reasons:
             reasons[method] = f"{method}: {label} {_poor_mixing(judgement, method, label)}."
-    for method in judgement.diverging:
+    diverging = (judgement.facts.partial & judgement.suspects) - judgement.facts.missed.keys()
+    for method in *judgement.diverging, *sorted(diverging):
         reasons.setdefault(method, f"{method}: {diverged(judgement.facts.diverged[method])}.")
     for c in judgement.suspicions:
         reasons.setdefault(
