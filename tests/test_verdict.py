@@ -50,6 +50,15 @@ def test_small_faults_are_seen_at_an_ess_of_4000(shift, width, verdict):
     assert {altered_verdict(shift, width, seed) for seed in range(5)} == {verdict}
 
 
+@pytest.mark.parametrize("seed", [76, 107, 117])
+def test_a_walk_that_has_not_yet_reached_a_heavy_tail_is_not_accused(seed):
+    name = "Random walk on a Cauchy"
+    result = RIGHT[name][0](np.random.default_rng([seed, *name.encode()]))
+    [width] = (c for c in result.judgement.comparisons if c.statistic == "width")
+    assert width.observed < 0.85
+    assert result.verdict != "disagree"
+
+
 def test_the_stated_resolution_is_seen(z):
     resolution = lm.check_draws({"mine": z}, exact=NORMAL).judgement.resolution
     assert lm.check_draws({"mine": z + resolution}, exact=NORMAL).verdict == "disagree"

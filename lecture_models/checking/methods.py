@@ -10,6 +10,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from lecture_models.core.errors import DataError
+from lecture_models.core.marginals import are_whole
 from lecture_models.core.problem import Problem, Sampler
 from lecture_models.core.settings import Settings
 
@@ -178,8 +179,8 @@ class Methods:
         run = Run.of(
             tree, problem.variables, problem.constants, from_graph=from_graph, discrete=discrete
         )
-        if any(chains.are_whole for chains in run.chains.values()):  # the exact answer can be slow
-            exact = self.problem.exact() or {}
+        if any(are_whole(chains.values) for chains in run.chains.values()):
+            exact = self.problem.exact() or {}  # which can be slow, and only whole numbers need
             return run.given({label: d for label, d in exact.items() if hasattr(d, "ppf")})
         return run
 

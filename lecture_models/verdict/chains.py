@@ -14,9 +14,11 @@ from lecture_models.core.problem import Marginal
 from lecture_models.verdict.rounding import decimal_step, rounding_range, snapped
 from lecture_models.verdict.thresholds import (
     CONSTANT_WITHIN,
+    CROSSING_RATE,
     ECHO_LEAST_DRAWS,
     ECHO_LEAST_REPEATS,
     ECHO_RISE,
+    FAR_TAIL,
     LEAST_DRAWS,
     MAX_R_HAT,
     MAX_SCORE,
@@ -46,7 +48,7 @@ class Chains:
         if not is_discrete(exact):
             return self._known(discrete=False, elsewhere=1.0)
         below, upto = exact.cdf(np.concatenate(rounding_range(np.array([exact.ppf(0.5)]))))
-        chains = self if self.are_whole else Chains(snapped(exact, self.values))
+        chains = self if are_whole(self.values) else Chains(snapped(exact, self.values))
         return chains._known(discrete=True, elsewhere=1 - (upto - below))
 
     def among(self, every: Sequence["Chains"]) -> "Chains":
@@ -121,6 +123,19 @@ class Chains:
     @property
     def ess(self) -> float:
         return float(np.min(self.diagnostics[:2]))
+
+    @cached_property
+    def crossings(self) -> float:
+        """How often steps of this length could diffuse to the furthest draws.
+
+        A random walk seldom visits a heavy tail, and its ESS cannot show a visit never made.
+        """
+        low, middle, high = np.quantile(self.values, [FAR_TAIL, 0.5, 1 - FAR_TAIL])
+        reach = max(middle - low, high - middle)
+        if self.has_ties or not reach > 0:
+            return np.inf
+        with np.errstate(over="ignore"):
+            return float(CROSSING_RATE * np.sum((np.diff(self.values) / reach) ** 2))
 
     @property
     def r_hat(self) -> float:

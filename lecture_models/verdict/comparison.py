@@ -78,7 +78,8 @@ def compare(
         theirs = [(ndtr(benchmark.scores), 1 / noise)]
     for name, values in statistics.items():
         expected, sd = _NULL[name]
-        variance = max(sd**2, values.var()) * (1 / min(ess, ess_of_mean(values)) + noise)
+        size = min(ess, ess_of_mean(values), np.inf if name == "location" else chains.crossings)
+        variance = max(sd**2, values.var()) * (1 / size + noise)
         observed, error = float(values.mean()), float(np.sqrt(variance))
         yield Comparison(method, against, (label,), name, observed, expected, error, sd)
     for count in (CELLS, FINE_CELLS) if chains.discrete else (CELLS,):

@@ -45,6 +45,8 @@ LEAST_IN_A_CELL = 5
 """The independent draws that a cell must be due, for a chi-square to hold."""
 CELL_TOLERANCE = 0.02
 """The cells' shares may be off by this fraction, in root mean square: quadrature's may be."""
+FAR_TAIL, CROSSING_RATE = 0.001, 6
+"""How far out a walk must go; and a factor with which a normal's crossings are about its ESS."""
 MAX_ROUNDED = 1 - TAIL
 """If more of a posterior than this rounds to one float, not even a tail of it can be compared."""
 MAX_PAIRED = 10
