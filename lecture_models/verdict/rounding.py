@@ -51,11 +51,11 @@ def decimal_step(ordered: np.ndarray) -> float:
     """The last decimal place that sorted draws were stored to, if it is coarse; and else 0."""
     gaps = np.diff(ordered)
     gaps = gaps[gaps > 0]
-    if not 0 < len(gaps) < _FINE_ENOUGH:
+    if not 0 < len(gaps) < _FINE_ENOUGH or gaps.min() < 1e-9 * gaps.max():
         return 0.0
     step = 10.0 ** np.round(np.log10(gaps.min()))
     is_lattice = np.allclose(gaps / step, np.round(gaps / step), rtol=0, atol=0.05)
-    return float(step) if is_lattice and step < np.std(ordered) else 0.0
+    return float(step) if is_lattice and np.std((ordered - ordered[0]) / step) > 1 else 0.0
 
 
 def rounded_share(exact: Marginal) -> float:
