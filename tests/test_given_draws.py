@@ -295,6 +295,8 @@ def test_a_folder_is_marked(tmp_path, z, monkeypatch):
     expected = "agree", "disagree", "inconclusive", "unreadable"
     assert marks == dict(zip(["'=1.csv", "<b>2.csv", "3.csv", "4.csv"], expected, strict=True))
     html = Path("class-marks.html").read_text()
+    assert run(["mark", "class", "--exact", "x=norm(9, 1)"]) == 3
+    assert Path("class-marks.html").read_text() == html != Path("class-marks-2.html").read_text()
     assert "&lt;b&gt;2.csv" in html
     assert "too wide" in html
     assert str(tmp_path) not in html

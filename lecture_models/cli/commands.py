@@ -16,7 +16,7 @@ from lecture_models.cli.signature import Request
 from lecture_models.core.account import Picture
 from lecture_models.core.errors import DataError, require_count
 from lecture_models.core.problem import Problem
-from lecture_models.system.files import require_kind, require_writable, unused, write_together
+from lecture_models.system.files import require_outputs, unused, write_together
 from lecture_models.system.parallel import when_idle
 from lecture_models.system.spreadsheet import write_csv
 from lecture_models.tables.astro import readme_beside
@@ -130,7 +130,7 @@ def run_fit(request: Request, options: FitOptions) -> int:
         options.rows: lambda path: write_csv(result.rows(), path),
     }
     wanted = {path: write for path, write in writers.items() if path}
-    out = write_together(wanted, unnamed=None if options.out else out)[out]
+    out = write_together(wanted, unnamed=[] if options.out else [out])[out]
     terminal.show_fit(shown, command)
     terminal.say(f"Report: {out}")
     return exit_status(result.verdict)
@@ -170,7 +170,7 @@ def run_calibration(request: Request, options: CalibrationOptions) -> int:
         "calibrate", method=result.method, replicates=result.replicates, seed=result.seed
     )
     write = partial(lm.write_report, result, command=command)
-    out = write_together({out: write}, unnamed=None if options.out else out)[out]
+    out = write_together({out: write}, unnamed=[] if options.out else [out])[out]
     terminal.show_table(result.summary())
     terminal.show_verdict(result)
     terminal.say(f"Report: {out}")
@@ -189,21 +189,14 @@ def _accept(request: Request, outputs: Mapping[str, Path | None]) -> Any:
     """The problem, once it is known that every output can be written and would destroy no input."""
     if request.file == "-" and sys.stdin is None:
         raise DataError("Standard input is closed. Send the table to it, or give the table's path.")
-    taken = set()
-    for kind, path in outputs.items():
-        if path is None:
-            continue
-        require_writable(path)
+    wanted = {kind: path for kind, path in outputs.items() if path}
+    readme = readme_beside(request.file)
+    for path in wanted.values():
         if _is_the_table(path, request.file):
             raise DataError(f"Cannot write '{path}': it is the table itself. Give another name.")
-        if (readme := readme_beside(request.file)) and _is_the_table(path, str(readme.path)):
+        if readme and _is_the_table(path, str(readme.path)):
             raise DataError(f"Cannot write '{path}': it describes the table. Give another name.")
-        if path.resolve() in taken:
-            raise DataError(
-                f"Cannot write '{path}': it is given for two outputs. Give another name."
-            )
-        require_kind(path, kind)
-        taken.add(path.resolve())
+    require_outputs(wanted)
     return request.problem()
 
 

@@ -1,6 +1,7 @@
 """The command that marks a folder of draws."""
 
 import ast
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from lecture_models.cli import terminal
 from lecture_models.cli.commands import NOT_AGREED
 from lecture_models.core.errors import DataError
 from lecture_models.display.shell import joined, with_options
-from lecture_models.system.files import require_kind, require_writable, unused, write_together
+from lecture_models.system.files import require_outputs, unused, write_together
 from lecture_models.system.spreadsheet import write_csv
 
 
@@ -37,24 +38,23 @@ def mark(
     table
         The CSV table. The default is named likewise.
     """
-    stem = f"{folder.resolve().name}-marks"
-    out, table = out or unused(Path(f"{stem}.html")), table or unused(Path(f"{stem}.csv"))
-    for path, kind in (out, "html"), (table, "csv"):
+    named = {"html": out, "csv": table}
+    paths = {k: path or Path(f"{folder.resolve().name}-marks.{k}") for k, path in named.items()}
+    for path in paths.values():
         _require_apart(path, folder, reference)
-        require_writable(path)
-        require_kind(path, kind)
-    if out.resolve() == table.resolve():
-        raise DataError(f"Cannot write '{out}': it is given for two outputs. Give another name.")
+    require_outputs({kind: named[kind] or unused(path) for kind, path in paths.items()})
     marks = lm.mark(folder, exact=dict(map(_stated, exact)), reference=reference)
     given = {"exact": exact, "reference": reference and reference.name}
     command = with_options(joined(["lecture-models", "mark", marks.folder]), given)
     summary = marks.summary()
-    write_together(
-        {out: partial(lm.write_report, marks, command=command), table: partial(write_csv, summary)}
-    )
+    writers: dict[Path, Callable[[Path], object]] = {
+        paths["csv"]: partial(write_csv, summary),
+        paths["html"]: partial(lm.write_report, marks, command=command),
+    }
+    places = write_together(writers, unnamed=[paths[kind] for kind in paths if not named[kind]])
     terminal.show_table(summary[["verdict"]])
-    terminal.say(f"Table: {table}")
-    terminal.say(f"Report: {out}")
+    terminal.say(f"Table: {places[paths['csv']]}")
+    terminal.say(f"Report: {places[paths['html']]}")
     return 0 if (summary["verdict"] == "agree").all() else NOT_AGREED
 
 

@@ -4,7 +4,7 @@ import errno
 import os
 import secrets
 import stat
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
@@ -36,19 +36,19 @@ def write_text(path: PathLike, text: str) -> None:
 
 
 def write_together(
-    writers: Mapping[Path, Callable[[Path], object]], *, unnamed: Path | None = None
+    writers: Mapping[Path, Callable[[Path], object]], *, unnamed: Collection[Path] = ()
 ) -> dict[Path, Path]:
     """Every file takes its place only once all are complete. Returns where each went.
 
-    The output at `unnamed` replaces nothing: it takes a number if its name is in use by then.
+    An output among `unnamed` replaces nothing: it takes a number if its name is in use by then.
     """
     with ExitStack() as stack:
         drafts = {}
         for path, write in writers.items():
-            drafts[path] = stack.enter_context(_draft_of(unused(path) if path == unnamed else path))
+            drafts[path] = stack.enter_context(_draft_of(unused(path) if path in unnamed else path))
             write(drafts[path])
         with uninterrupted():
-            places = {path: _claim(path) if path == unnamed else path for path in drafts}
+            places = {path: _claim(path) if path in unnamed else path for path in drafts}
             for path, draft in drafts.items():
                 draft.replace(places[path].resolve())
     return places
@@ -66,6 +66,19 @@ def _claim(path: Path) -> Path:
         with suppress(FileExistsError):
             (name := unused(path)).touch(exist_ok=False)
             return name
+
+
+def require_outputs(outputs: Mapping[str, Path]) -> None:
+    """By kind, paths that can be written, that end as that kind may, and that all differ."""
+    taken = set()
+    for kind, path in outputs.items():
+        require_writable(path)
+        if path.resolve() in taken:
+            raise DataError(
+                f"Cannot write '{path}': it is given for two outputs. Give another name."
+            )
+        require_kind(path, kind)
+        taken.add(path.resolve())
 
 
 def require_kind(path: PathLike, kind: str) -> None:

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import shlex
 from numbers import Integral
 from typing import TYPE_CHECKING
 
-from lecture_models.display.shell import file_name, with_options
+from lecture_models.display.shell import file_name, joined, with_options
 
 if TYPE_CHECKING:
     from lecture_models.models.beta_bernoulli import BetaBernoulli
@@ -24,5 +23,5 @@ def partial_pooling(problem: BetaBernoulli) -> str:
     if len(typed) < len(given):
         return f"{advice}."
     noted = getattr(problem.table, "attrs", {})
-    command = shlex.join(["lecture-models", "meta", file_name(problem.table) or "FILE"])
+    command = joined(["lecture-models", "meta", file_name(problem.table) or "FILE"])
     return f"{advice}, or run: {with_options(command, noted.get('options', {}) | typed)}"
