@@ -92,7 +92,7 @@ def test_a_run_that_misses_a_known_mode_is_never_believed(others):
     assert result.reasons[0].startswith("nutpie: misses a mode near m = -5")
 
 
-def test_a_discrete_index_matches_its_sum():
+def test_a_discrete_index_matches_its_sum(tmp_path):
     means, y = np.array([0.0, 1, 2.5]), 1.4
     with pm.Model() as model:
         which = pm.Categorical("which", [0.5, 0.3, 0.2])
@@ -104,6 +104,8 @@ def test_a_discrete_index_matches_its_sum():
     )
     result = assert_agrees(lm.check(model, exact=right, rng=1))
     assert lm.check_draws({"ours": result.draws}, exact=wrong).verdict == "disagree"
+    lm.write_report(result, tmp_path / "a.html")
+    assert "Posterior predictive" in (tmp_path / "a.html").read_text()
 
 
 def test_awkward_deterministics_and_coordinates(tmp_path):

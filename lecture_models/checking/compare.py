@@ -61,7 +61,7 @@ def _left_out(name: str, result: Result) -> LeftOut:
         raise DataError(f"The verdict of '{name}' is disagree. Find the cause before comparing it.")
     if own := result.problem.left_out(result.draws):
         return own
-    from lecture_models.pymc_bridge.describe import left_out
+    from lecture_models.pymc_bridge.pointwise import left_out
 
     return left_out(result.problem.build(), result.draws)
 

@@ -51,7 +51,7 @@ class _FromGraph(Problem):
     def replicate(
         self, points: Point, rng: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray] | None:
-        from lecture_models.pymc_bridge.describe import replicate
+        from lecture_models.pymc_bridge.pointwise import replicate
 
         return replicate(self.build(), points, rng)
 
