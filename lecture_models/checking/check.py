@@ -90,9 +90,9 @@ def check(
     first = {name: available.settings(name, **options) for name in names}
     if set(names) - set(available.references):
         _ = available.flat  # build, or refuse, once and before any fork
-    if exact is not None:
-        Stated(exact)  # refuses before any sampling
     stated = cache(lambda: Stated(problem.exact() if exact is None else exact))
+    if exact is not None:
+        stated()  # refuses before any sampling
     given = {}
     if reference is not None and not callable(reference):
         given["reference"] = available.diagnosed(

@@ -1,7 +1,7 @@
 """An exact answer in any of the forms that a user may give it."""
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from lecture_models.core.errors import DataError
 from lecture_models.core.grid import Grid
 from lecture_models.core.marginals import Tabulated, WholeNumbers, are_whole
 from lecture_models.core.problem import Exact, Marginal
-from lecture_models.verdict import Chains
+from lecture_models.verdict import Chains, listed
 
 type Given = Mapping[Any, Any]
 """Distributions or log densities, each under a label, a vector's name, or a tuple of labels."""
@@ -46,11 +46,11 @@ class Stated:
         marginals: dict[str, Marginal] = {}
         joint: dict[str, Chains] = {}
         for key, part in self._parts.items():
-            labels = _labels(key, part, list(draws))
+            labels = _labels(key, part, draws)
             if missing := [name for name in labels if name not in draws]:
                 raise DataError(
-                    f"The exact answer has {', '.join(missing[:8])}, but the draws have only "
-                    f"{', '.join(list(draws)[:8])}. Give them the same names."
+                    f"The exact answer has {listed(missing)}, but the draws have only "
+                    f"{listed(list(draws))}. Give them the same names."
                 )
             if _is_marginal(part):
                 marginals[labels[0]] = part
@@ -92,7 +92,7 @@ def _usable(key: Any, part: Any) -> Any:
     if _is_marginal(part):
         if isinstance(key, str) and not _is_family(part):
             median = part.ppf(0.5)
-            if not np.ndim(median) and np.isfinite(median) and not _is_circular(part):
+            if not np.ndim(median) and np.isfinite(median) and not _is_circular(part, median):
                 return part
     elif callable(part):
         if not hasattr(part, "rvs"):
@@ -106,9 +106,9 @@ def _usable(key: Any, part: Any) -> Any:
     )
 
 
-def _is_circular(part: Any) -> bool:
+def _is_circular(part: Any, median: float) -> bool:
     """SciPy's von Mises has a CDF that goes on rising, turn after turn."""
-    return hasattr(part, "support") and part.cdf(part.ppf(0.5) + 100.0) > 1 + 1e-6
+    return hasattr(part, "support") and part.cdf(median + 100.0) > 1 + 1e-6
 
 
 def _is_family(part: Any) -> bool:
@@ -124,7 +124,7 @@ def _size(multivariate: Any) -> int:
     return np.size(multivariate.rvs(random_state=0))
 
 
-def _labels(key: Any, part: Any, known: Sequence[str]) -> list[str]:
+def _labels(key: Any, part: Any, known: Iterable[str]) -> list[str]:
     if _is_marginal(part):
         return [key]
     is_name = isinstance(key, str)
@@ -149,12 +149,11 @@ def _sampled(multivariate: Any) -> tuple[list[Marginal], Sequence[np.ndarray]]:
     columns = np.reshape(draws, (_FOR_MARGINALS, -1)).T.astype(float)
     if (alpha := getattr(multivariate, "alpha", None)) is not None:  # with the Dirichlet's bounds
         return [stats.beta(a, alpha.sum() - a) for a in alpha], list(columns)
-    return [
-        _FromZero(_from_draws(values))
-        if _stops_at_zero(multivariate, i, values)
-        else _from_draws(values)
-        for i, values in enumerate(columns)
-    ], list(columns)
+    marginals = [_from_draws(values) for values in columns]
+    for i, values in enumerate(columns):
+        if _stops_at_zero(multivariate, i, values):
+            marginals[i] = _FromZero(marginals[i])
+    return marginals, list(columns)
 
 
 class _FromZero:

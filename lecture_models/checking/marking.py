@@ -39,8 +39,8 @@ class Marks:
 def _row(outcome: Result | str) -> tuple[Any, ...]:
     if isinstance(outcome, str):
         return "unreadable", None, None, np.nan, outcome
-    every = outcome.runs[RUN].chains.values()
-    size, ess = max(c.values.size for c in every), np.floor(np.min([c.ess for c in every]))
+    run = outcome.runs[RUN]
+    size, ess = max(c.values.size for c in run.chains.values()), np.floor(run.least_ess)
     resolution = round(outcome.judgement.resolution, 3) if outcome.verdict == "agree" else np.nan
     reasons = (reason.removeprefix(f"{RUN}: ") for reason in outcome.reasons)
     return outcome.verdict, size, ess, resolution, " ".join(reasons)

@@ -152,7 +152,7 @@ class Result:
     @property
     def evidence(self) -> str:
         """What was compared, and how finely."""
-        judgement, counted = self.judgement, len(self.judgement.counted)
+        counted = len(self.judgement.counted)
         count = f"{counted} sampler{'s were' if counted > 1 else ' was'} compared"
         if self.exact:
             text = f"{count} with the exact answer."
@@ -167,10 +167,10 @@ class Result:
                 f"{count} with each other. The density was not checked: they share it, so a "
                 "mistake in the model would not be seen."
             )
-        if aside := list(judgement.facts.aside):
+        if aside := list(self.judgement.facts.aside):
             text += f" Set aside, for not mixing within the budget: {listed(aside)}."
-        if judgement.constants:
-            text += f" Passed over as constant: {listed(list(judgement.constants))}."
+        if constants := list(self.judgement.constants):
+            text += f" Passed over as constant: {listed(constants)}."
         if self.verdict == "agree":
             if spare := [label for labels in self.judgement.unmatched.values() for label in labels]:
                 text += f" Nothing was given to compare {listed(spare)} with."

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -66,7 +66,7 @@ class Grid:
         places = zip(self.edges, np.unravel_index(chosen, self.values.shape), strict=True)
         return [rng.uniform(edges[i], edges[i + 1]) for edges, i in places]
 
-    @property
+    @cached_property
     def _mass(self) -> np.ndarray:
         mass = np.exp(self.values - self.values.max()) * _volumes(self.edges)
         return mass / mass.sum()

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from lecture_models.pymc_bridge.regions import Region, weighty
-from lecture_models.samplers.compiled import Ellipsoid
+from lecture_models.samplers.compiled.ellipsoid import Ellipsoid, triangular
 
 type WithGradient = Callable[[np.ndarray], tuple[float, np.ndarray]]
 
@@ -54,8 +54,7 @@ def _peak(cost: WithGradient, x: np.ndarray) -> Region | None:
         if better is not None:
             x = better
         elif (np.abs(curvatures - 1) < 0.5).all():
-            lower = np.linalg.qr(axes.T, mode="r").T
-            return Region(Ellipsoid(x, lower * np.sign(lower.diagonal())), -value - len(x) / 2)
+            return Region(Ellipsoid(x, triangular(axes)), -value - len(x) / 2)
     return None
 
 

@@ -20,9 +20,8 @@ from lecture_models.display.style import ANSWER, shortened
 from lecture_models.report import captions
 from lecture_models.report.arviz_axes import collection
 from lecture_models.report.page import ReadPicture
-from lecture_models.report.tables import least_ess
 from lecture_models.verdict import Chains
-from lecture_models.verdict.chains import Runs
+from lecture_models.verdict.chains import Runs, as_several
 from lecture_models.verdict.thresholds import MIN_ESS, TAIL_ESS_QUANTILES
 
 HEADINGS = {
@@ -69,7 +68,7 @@ def diagnostics(result: Result, labels: Sequence[str]) -> list[Picture]:
 def _most_in_need(result: Result) -> list[str]:
     """Suspects, then the runs with the least ESS and with the largest R-hat, then the rest."""
     runs = result.runs
-    by_ess = sorted(runs, key=lambda name: np.nan_to_num(least_ess(runs[name])))
+    by_ess = sorted(runs, key=lambda name: np.nan_to_num(runs[name].least_ess))
     apart = max(runs, key=lambda name: np.nan_to_num(runs[name].r_hat_max, nan=np.inf))
     suspects = [name for name in by_ess if name in result.judgement.suspects]
     return list(dict.fromkeys([*suspects, by_ess[0], apart, *by_ess]))
@@ -116,9 +115,7 @@ def _thinned(data: xr.Dataset, most: float) -> xr.Dataset:
 
 def _several_chains(data: xr.Dataset) -> xr.Dataset:
     """A lone chain as its two halves, which is how it is diagnosed."""
-    if data.sizes["chain"] > 1:
-        return data
-    return _dataset([v.to_numpy()[0, v.size % 2 :].reshape(2, -1) for v in data.values()])
+    return _dataset([as_several(variable.to_numpy()) for variable in data.values()])
 
 
 def _trace(data: xr.Dataset, axes: list[Any], ess: float) -> None:

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from lecture_models.checking.result import Result
-from lecture_models.verdict import Run
 
 
 def worst_first(result: Result) -> list[str]:
@@ -28,16 +27,11 @@ def _text(value: float, style: str) -> str:
     return format(value, style) if np.isfinite(value) else "–"
 
 
-def least_ess(run: Run) -> float:
-    """Over the bulk and the tails of every variable: the ESS that the verdict goes by."""
-    return float(np.min([chains.ess for chains in run.chains.values()], initial=np.inf))
-
-
 def runs(result: Result) -> pd.DataFrame:
     rows = {
         name: {
             "draws": "{chain}\u00a0×\u00a0{draw:,}".format_map(run.draws["posterior"].sizes),
-            "least ESS": _text(least_ess(run), ",.0f"),
+            "least ESS": _text(run.least_ess, ",.0f"),
             "R-hat": _text(run.r_hat_max, ".3f"),
             "accepted": _text(run.acceptance_rate, ".0%"),
             "seconds": _text(run.seconds, ".2f" if run.seconds > 0.1 else ".3f"),

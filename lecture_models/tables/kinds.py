@@ -90,7 +90,7 @@ def limit_flags(table: Any, spec: ColumnLike, role: str, sign: Literal["<", ">"]
     """
     codes = TRUTHS | {"=": 0.0} | {mark: float(side * SIGNS[sign]) for mark, side in SIGNS.items()}
     cells = find_cells(table, spec, role)
-    if (is_error := cells.series.astype("str").str.fullmatch(r"#N/A|#[A-Z/0]+[!?]")).any():
+    if (is_error := cells.series.astype("str").str.fullmatch(notation.SPREADSHEET_ERROR)).any():
         fault = "is a spreadsheet's error or a formula with no value, and so marks nothing"
         raise _refusal(cells, is_error.to_numpy(bool), fault, "--where leaves such rows out.")
     remedy = f"A limit is 1, true, yes or {sign}. For another mark, give {role}='COL=MARK'."

@@ -11,11 +11,11 @@ from statistics import median_low, mode
 from typing import NamedTuple
 
 from lecture_models.core.errors import DataError
-from lecture_models.tables.notation import Kind, kind_of
+from lecture_models.tables.notation import SPREADSHEET_ERROR, Kind, kind_of
 
 SAMPLE_ROWS = 200
 _PROSE = re.compile(r"\S+ \S+ \S+|: ")
-_SPREADSHEET_ERROR = re.compile(r"#N/A|#[A-Z/0]+[!?]", re.IGNORECASE)
+_SPREADSHEET_ERROR = re.compile(SPREADSHEET_ERROR, re.IGNORECASE)
 _RULE = re.compile(r"[-=+:| ]*(?:---|===)[-=+:| ]*")
 _BRACKETED = re.compile(r"\(.*\)|\[.*\]|-*")
 

@@ -62,6 +62,7 @@ _NUMBER_AS_TYPED = re.compile(
     rf"(?:[<>≤≥]=? *)?(?:{NUMBER}|{_grouped(_GROUPERS, '.,')}|[+-]?inf|{WITH_ERROR})(?<!,)(?: ?%)?"
 )
 
+SPREADSHEET_ERROR = r"#N/A|#[A-Z/0]+[!?]"
 UNCALCULATED = "#UNCALCULATED!"
 LEAVE_OUT = "--missing takes a cell like it as empty, and --where leaves rows out."
 _NOT_NUMBERS = {

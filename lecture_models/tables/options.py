@@ -19,10 +19,10 @@ class TableOptions:
     Parameters
     ----------
     sheet
-        The name or the number of a workbook's sheet, or of a table in a FITS or VOTable file.
+        A workbook's sheet, or a table of a FITS, VOTable or LaTeX file, by name or by number.
     format
         text, excel, fits, votable, or one of Astropy's for text, such as ipac, latex or
-        fixed_width. The default is what the contents show.
+        fixed_width_two_line. The default is what the contents show.
     sep
         What stands between the cells of text: one character, tab or space.
     decimal

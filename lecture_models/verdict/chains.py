@@ -53,7 +53,7 @@ class Chains:
 
     def among(self, every: Sequence["Chains"]) -> "Chains":
         """Without one, so can `every` run of the number, if some chain returns to that value."""
-        discrete = all(chains.are_whole for chains in every)
+        discrete = all(chains.look_discrete for chains in every)
         returned_to = [chains.atom for chains in every if chains.atom is not None]
         if not returned_to:
             return self._known(discrete=discrete, elsewhere=1.0)
@@ -66,7 +66,7 @@ class Chains:
         return self if is_same else Chains(self.values, discrete, bool(may_rest))
 
     @cached_property
-    def are_whole(self) -> bool:
+    def look_discrete(self) -> bool:
         """Large floats are whole whatever they stand for."""
         return are_whole(self.values) and bool(np.abs(self.values).max(initial=0) < 1e12)
 
@@ -166,9 +166,13 @@ class Chains:
         return normal_scores(uniforms(self.values, self))
 
 
+def as_several(values: np.ndarray) -> np.ndarray:
+    """A lone chain as its two halves, since R-hat needs two."""
+    return values[0, values.size % 2 :].reshape(2, -1) if len(values) == 1 else values
+
+
 def _diagnosed(values: np.ndarray) -> tuple[float, float, float]:
-    if len(values) == 1:  # R-hat needs two chains
-        values = values[0, values.size % 2 :].reshape(2, -1)
+    values = as_several(values)
     joined, each = values, len(values) // R_HAT_CHAINS
     if each > 1:
         joined = values[: each * R_HAT_CHAINS].reshape(R_HAT_CHAINS, -1)

@@ -48,7 +48,9 @@ class Run:
         if from_graph and tree["posterior"].sizes["chain"] > 1:
             free = scalar_draws(tree, discrete)
             found = {
-                k: c for k, c in found.items() if k in free or not (c.is_constant or c.are_whole)
+                k: c
+                for k, c in found.items()
+                if k in free or not (c.is_constant or c.look_discrete)
             } or found
         run = cls(tree, {label: chains.among([chains]) for label, chains in found.items()})
         _ = run.ess_min  # now, in the process that sampled
@@ -77,6 +79,11 @@ class Run:
     def ess_min(self) -> float:
         """The least bulk ESS."""
         return float(np.min([c.diagnostics[0] for c in self.chains.values()], initial=np.inf))
+
+    @property
+    def least_ess(self) -> float:
+        """Over the bulk and the tails of every variable: the ESS that the verdict goes by."""
+        return float(np.min([chains.ess for chains in self.chains.values()], initial=np.inf))
 
     @property
     def r_hat_max(self) -> float:

@@ -52,9 +52,7 @@ def _method(pooling: Pooling, studies: Studies) -> list[str]:
         f"We pooled {len(data):,} estimates of {'the ' if pooling.scale.is_named else ''}"
         f"{latex.escaped(pooling.scale.analysed)} in a Bayesian {kind} {analysis}."
     ]
-    if studies.cells is not None and (
-        zeros := (studies.cells[:, data.position] == 0).any(axis=0).sum()
-    ):
+    if zeros := studies.has_zero(data.position).sum():
         sentences.append(
             f"We added 0.5 to every cell of the studies with a zero count ({zeros:,})."
         )

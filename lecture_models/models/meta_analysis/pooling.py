@@ -108,7 +108,7 @@ class Pooling:
 
     @property
     def residuals(self) -> np.ndarray:
-        return row_table(self.posterior, self.fit.draws)["residual"].to_numpy()
+        return self._rows["residual"].to_numpy()
 
     @cached_property
     def tau(self) -> Interval | None:
@@ -143,7 +143,7 @@ class Pooling:
     def p_outlier(self) -> np.ndarray:
         if self.posterior.spec.outliers is None:
             return np.zeros(len(self.data))
-        return row_table(self.posterior, self.fit.draws)["p_outlier"].to_numpy().clip(0, 1)
+        return self._rows["p_outlier"].to_numpy().clip(0, 1)
 
     @property
     def groups(self) -> Categories | None:
@@ -165,6 +165,10 @@ class Pooling:
     def _effect(self, points: Point, subgroup: str | None = None) -> np.ndarray:
         x = [self._means.get(name, float(name == subgroup)) for name in self.data.x_names]
         return line_at(self.posterior.spec, points, np.array(x))
+
+    @cached_property
+    def _rows(self) -> pd.DataFrame:
+        return row_table(self.posterior, self.fit.draws)
 
     @cached_property
     def _means(self) -> dict[str, float]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -54,6 +55,12 @@ class Studies:
     """What each standard error goes as, from the study's size alone."""
     sources: str = ""
     """The columns with an empty cell, among those that the effects were computed from."""
+
+    def has_zero(self, positions: np.ndarray) -> np.ndarray:
+        """Whether each of these rows has a count of 0, and so had ½ added to its cells."""
+        if self.cells is None:
+            return np.zeros(len(positions), bool)
+        return (self.cells[:, positions] == 0).any(axis=0)
 
 
 def read_studies(given: MetaAnalysis) -> Studies:
@@ -217,10 +224,6 @@ def _are_ratios(y: np.ndarray, low: np.ndarray, high: np.ndarray) -> bool:
 
 
 def correction_note(studies: Studies, names: list[str], positions: np.ndarray) -> list[str]:
-    if (
-        studies.cells is None
-        or not (has_zero := (studies.cells[:, positions] == 0).any(axis=0)).any()
-    ):
+    if not (rows := list(compress(names, studies.has_zero(positions)))):
         return []
-    rows = [name for name, is_corrected in zip(names, has_zero, strict=True) if is_corrected]
     return [f"½ was added to every cell of each study that has a zero: {'; '.join(rows)}."]

@@ -48,6 +48,12 @@ class Ellipsoid(NamedTuple):
         return self.centre + z @ self.factor.T
 
 
+def triangular(factor: np.ndarray) -> np.ndarray:
+    """The Cholesky factor of factor · factorᵀ, without squaring its condition number."""
+    upper = np.linalg.qr(factor.T, mode="r")
+    return np.ascontiguousarray(upper.T * np.where(upper.diagonal() < 0, -1, 1))
+
+
 def _inverse_ess(z: np.ndarray, sd: np.ndarray) -> float:
     """For (dimension, draw) draws, taken as autoregressive: a mean squared jump is 2 (1 − rho)."""
     jump = np.mean(np.mean(np.diff(z) ** 2, axis=1) / sd**2)

@@ -99,10 +99,10 @@ def survey(
     guess: Ellipsoid | None = None,
 ) -> Ellipsoid:
     """Move the chains `x` into the posterior by slice sweeps, and fit an ellipsoid to it."""
-    first = guess or _unit_widths(x)
-    return [first, *(fitted for fitted, _ in surveying(log_density, args, x, sweeps, rng, first))][
-        -1
-    ]
+    ellipsoid = guess or _unit_widths(x)
+    for fitted, _ in surveying(log_density, args, x, sweeps, rng, ellipsoid):
+        ellipsoid = fitted
+    return ellipsoid
 
 
 def surveying(

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lecture_models.samplers.compiled import Ellipsoid
+from lecture_models.samplers.compiled.ellipsoid import triangular
 
 _PROBE = 0.3  # the finite-difference step, in sd
 _NO_MASS = 15.0  # in log mass below another peak
@@ -45,7 +46,7 @@ def find_modes(
 def _peak_from(log_density: Callable[[np.ndarray], np.ndarray], start: Ellipsoid) -> Mode:
     """Rows with no error make a funnel at zero scatter, which is ever higher and holds no mass."""
     height = float(log_density(start.centre[np.newaxis])[0])
-    stay = Mode(Ellipsoid(start.centre, _triangular(start.factor)), height)
+    stay = Mode(Ellipsoid(start.centre, triangular(start.factor)), height)
     peak = climb(log_density, start)
     return stay if stay.log_mass > peak.log_mass + _NO_MASS else peak
 
@@ -76,7 +77,7 @@ def climb(log_density: Callable[[np.ndarray], np.ndarray], start: Ellipsoid) -> 
         centre, gain, height = centre + _STRIDES[best] * step, heights[best] - height, heights[best]
         if gain < 0.03 and 0.25 < sizes[0] <= sizes[-1] < 4:
             break
-    return Mode(Ellipsoid(centre, _triangular(factor)), float(height))
+    return Mode(Ellipsoid(centre, triangular(factor)), float(height))
 
 
 @functools.cache
@@ -86,11 +87,5 @@ def _stencil(d: int) -> tuple[np.ndarray, tuple[np.ndarray, ...]]:
     return _PROBE * np.vstack([np.zeros(d), ahead, -ahead]), pairs
 
 
-def _triangular(factor: np.ndarray) -> np.ndarray:
-    """The Cholesky factor of factor · factorᵀ, without squaring its condition number."""
-    upper = np.linalg.qr(factor.T, mode="r")
-    return np.ascontiguousarray(upper.T * np.where(upper.diagonal() < 0, -1, 1))
-
-
 def marginal(ellipsoid: Ellipsoid, entries: np.ndarray) -> Ellipsoid:
-    return Ellipsoid(ellipsoid.centre[entries], _triangular(ellipsoid.factor[entries]))
+    return Ellipsoid(ellipsoid.centre[entries], triangular(ellipsoid.factor[entries]))

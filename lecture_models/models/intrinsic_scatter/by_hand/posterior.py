@@ -78,6 +78,10 @@ class Posterior:
         points = np.array(theta, order="C").reshape(-1, theta.shape[-1])
         return density.values_at(points, self.layout).reshape(*theta.shape[:-1], -1)
 
+    def lines(self, values: np.ndarray) -> np.ndarray:
+        """The height and the slopes among `values`, of shape (draw, coefficient)."""
+        return values[:, self.layout.at.height :][:, : 1 + len(self.spec.data.x_names)]
+
     def values_of(self, points: Point) -> np.ndarray:
         return self.values(self.theta(points))
 

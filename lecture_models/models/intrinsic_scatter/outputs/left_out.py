@@ -114,6 +114,6 @@ def by_refit(posterior: Posterior, *positions: int) -> tuple[np.ndarray, np.ndar
     other = other.thinned(affordable_count(posterior, _REFIT_POINTS))
     values = other.posterior.values(other.theta)
     given = given_x(posterior, data.take(np.isin(data.position, positions)), values)
-    lines = values[:, posterior.layout.at.height :].T[: 1 + len(data.x_names)]
+    lines = posterior.lines(values).T
     medians = np.array([tabulate(line, other.weight).ppf(0.5) for line in lines])
     return surprise(given, np.log(other.weight + UNDERFLOW)[:, None]), medians

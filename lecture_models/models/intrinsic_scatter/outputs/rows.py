@@ -77,15 +77,10 @@ def notable_rows(posterior: Posterior, draws: xr.DataTree) -> pd.DataFrame:
     return table[table["outlying"] | table["sways"]]
 
 
-def _lines(posterior: Posterior, values: np.ndarray) -> np.ndarray:
-    """The height and the slopes, of shape (draw, coefficient)."""
-    return values[:, posterior.layout.at.height :][:, : 1 + len(posterior.spec.data.x_names)]
-
-
 def _mend_by_refits(
     posterior: Posterior, data: Measurements, values: np.ndarray, found: dict[str, np.ndarray]
 ) -> None:
-    ours = [Estimate.of(line) for line in _lines(posterior, values).T]
+    ours = [Estimate.of(line) for line in posterior.lines(values).T]
     for i in left_out.to_refit(posterior, found["pareto_k"], found["z"], found["influence"]):
         if refitted := left_out.by_refit(posterior, int(data.position[i])):
             [found["z"][i]], medians = refitted
@@ -115,7 +110,7 @@ def _check(
     shift = np.sum(share * true_y, axis=(0, 1))
 
     # Without a row, the line moves by its covariance with the row's term, over 1 − leverage.
-    lines = _lines(posterior, values)
+    lines = posterior.lines(values)
     line, wobble = lines.mean(axis=0), given.residual - given.residual.mean(axis=0)
     leverage = np.sum(share * (1 - z_variance) * wobble**2 / given.variance, axis=(0, 1))
     free = np.ptp(lines, axis=0) > 0
