@@ -42,6 +42,11 @@ class Ellipsoid(NamedTuple):
         centre = self.centre + self.factor @ _shrunk(mean, float(min(noise, 1) * sd @ sd))
         return Ellipsoid(centre, self.factor * sd @ np.linalg.cholesky(correlation))
 
+    def outline(self) -> np.ndarray:
+        """Two points on each axis. Together they have its mean and its covariance."""
+        steps = np.sqrt(len(self.centre)) * self.factor.T
+        return self.centre + np.vstack([steps, -steps])
+
     def starts(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Starting points, spread a little more widely than the ellipsoid itself."""
         z = rng.uniform(-_START_SPREAD, _START_SPREAD, (count, len(self.centre)))

@@ -1,9 +1,9 @@
 """Compile a kernel, from the source that also runs as Python, against a compiled density.
 
 Numba cannot keep on disk a function that takes another as its argument. So each kernel gets an
-entry point that is given its density in one of two ways. A density that is itself kept on disk is
-built in, which is twice as fast. Any other is passed as a pointer, so that the kernel need not be
-compiled for it.
+entry point that is given its density in one of two ways. A small density that is itself kept on
+disk is built in, which is twice as fast. Any other is passed as a pointer, so that the kernel need
+not be compiled for it.
 """
 
 import functools
@@ -50,10 +50,20 @@ def jit(function: Callable[..., Any], *, inline: str = "never") -> Any:
 
 inlined = functools.partial(jit, inline="always")
 
+inner = register_jitable(error_model="numpy")
+"""For a function that only compiled code calls. With no entry from Python, it compiles sooner."""
+
+
+def large(log_density: Callable[..., float]) -> Any:
+    """As `jit`, for a density that is not worth the time to compile again within each kernel."""
+    compiled = jit(log_density)
+    compiled.is_large = True
+    return compiled
+
 
 def with_density(kernel: Callable[..., Any], log_density: Any, args: tuple[Any, ...]) -> Any:
     """``kernel(log_density, args, ...)`` as a compiled function of its remaining arguments."""
-    if log_density.stats.cache_path:
+    if log_density.stats.cache_path and not hasattr(log_density, "is_large"):
         return _bind(_entry(kernel, log_density.py_func), None, args)
     signature = types.float64(_VECTOR, *_typeof(args))
     return _bind(_entry(kernel), _pointer(log_density, signature), args)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lecture_models.models.intrinsic_scatter.by_hand.layout import Places, Rows
-from lecture_models.samplers.compiled.jit import inlined, jit
+from lecture_models.samplers.compiled.jit import inlined, inner, jit
 
 
 class Cells(NamedTuple):
@@ -47,7 +47,7 @@ def cells(values: np.ndarray, at: Places, rows: Rows) -> Cells:
     return Cells(exponent, determinant, residual, variance)
 
 
-@jit
+@inner
 def background(values: np.ndarray, at: Places, rows: Rows) -> np.ndarray:
     """The outliers' background is a line too: a level one, with a large scatter."""
     level = values.copy()
@@ -61,7 +61,7 @@ def background(values: np.ndarray, at: Places, rows: Rows) -> np.ndarray:
     return level
 
 
-@jit
+@inner
 def intrinsic_variances(values: np.ndarray, at: Places, rows: Rows) -> np.ndarray:
     variances, along = np.full(len(rows.y), values[at.scatter] ** 2), rows.departures.along
     for t in range(len(along)):
@@ -70,7 +70,7 @@ def intrinsic_variances(values: np.ndarray, at: Places, rows: Rows) -> np.ndarra
     return variances
 
 
-@jit
+@inner
 def slopes_on(a: int, values: np.ndarray, at: Places, rows: Rows) -> np.ndarray:
     """Each row's, on the noisy predictor a."""
     slopes, (bent, _, tilt, _) = np.full(len(rows.y), values[at.slope + a]), rows.departures
@@ -80,7 +80,7 @@ def slopes_on(a: int, values: np.ndarray, at: Places, rows: Rows) -> np.ndarray:
     return slopes
 
 
-@jit
+@inlined
 def conditioned(
     values: np.ndarray, at: Places, rows: Rows, k: int, with_error: bool
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -104,7 +104,7 @@ def _subtract(out: np.ndarray, u: np.ndarray, v: np.ndarray, pivot: np.ndarray) 
         out[i] -= u[i] * v[i] / pivot[i]
 
 
-@jit
+@inner
 def _joint(
     values: np.ndarray, at: Places, rows: Rows, k: int, with_error: bool
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -159,7 +159,7 @@ def _joint(
     return d, c
 
 
-@jit
+@inner
 def _population(
     values: np.ndarray, at: Places, rows: Rows, k: int
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -13,7 +13,7 @@ from lecture_models.models.intrinsic_scatter.by_hand.window import (
     through_window,
 )
 from lecture_models.models.intrinsic_scatter.data.variance_nodes import Nodes
-from lecture_models.samplers.compiled.jit import inlined, jit
+from lecture_models.samplers.compiled.jit import inlined, jit, large
 
 
 @inlined
@@ -98,15 +98,13 @@ def log_density_by_nodes(theta: np.ndarray, layout: Layout, nodes: Nodes) -> flo
     return total + log_likelihood_by_nodes(values, layout, nodes)
 
 
-# Any model, by rows.
+# Any model, by rows or by groups. The two are apart, since each takes seconds to compile.
 
 
-@jit
-def unit_terms(values: np.ndarray, layout: Layout, rows: Rows) -> np.ndarray:
-    """The log likelihood of each row or, with groups, of each group."""
+@inlined
+def row_terms(values: np.ndarray, layout: Layout, rows: Rows) -> np.ndarray:
+    """The log likelihood of each row."""
     found = cells(values, layout.at, rows)
-    if len(rows.grouping.member):
-        return by_group(found, values, layout.at, rows).log_likelihood
     terms = through_window(found, rows.side)
     if rows.window.side:
         divide_by_selection(terms, found, intrinsic_variances(values, layout.at, rows), rows)
@@ -125,10 +123,26 @@ def unit_terms(values: np.ndarray, layout: Layout, rows: Rows) -> np.ndarray:
     return totals
 
 
-@jit
-def log_density_by_rows(theta: np.ndarray, layout: Layout, rows: Rows) -> float:
-    values, total = unpacked(theta, layout)
-    terms = unit_terms(values, layout, rows)
+@inlined
+def group_terms(values: np.ndarray, layout: Layout, rows: Rows) -> np.ndarray:
+    return by_group(cells(values, layout.at, rows), values, layout.at, rows).log_likelihood
+
+
+@inlined
+def _weighted_sum(terms: np.ndarray, weight: np.ndarray) -> float:
+    total = 0.0
     for i in range(len(terms)):
-        total += rows.weight[i] * terms[i]
+        total += weight[i] * terms[i]
     return total
+
+
+@large
+def log_density_by_rows(theta: np.ndarray, layout: Layout, rows: Rows) -> float:
+    values, log_prior = unpacked(theta, layout)
+    return log_prior + _weighted_sum(row_terms(values, layout, rows), rows.weight)
+
+
+@large
+def log_density_by_groups(theta: np.ndarray, layout: Layout, rows: Rows) -> float:
+    values, log_prior = unpacked(theta, layout)
+    return log_prior + _weighted_sum(group_terms(values, layout, rows), rows.weight)

@@ -12,7 +12,7 @@ import numpy as np
 from lecture_models.models.intrinsic_scatter.by_hand.cells import Cells, slopes_on
 from lecture_models.models.intrinsic_scatter.by_hand.layout import Places, Rows
 from lecture_models.models.intrinsic_scatter.by_hand.window import log_ndtr
-from lecture_models.samplers.compiled.jit import jit
+from lecture_models.samplers.compiled.jit import inner, jit
 
 
 class Integrated(NamedTuple):
@@ -70,7 +70,7 @@ def by_group(cells: Cells, values: np.ndarray, at: Places, rows: Rows) -> Integr
     return Integrated(total, mean, spread, shift, loading)
 
 
-@jit
+@inner
 def _given_the_groups_x(
     values: np.ndarray, at: Places, rows: Rows
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -25,7 +25,8 @@ from lecture_models.models.intrinsic_scatter.spec.spec import Spec
 from lecture_models.samplers.compiled.jit import at_many_points
 
 _MAIN_MODE = 5.0  # in log mass below the heaviest: about 1%
-_SEARCHED = 2000  # rows
+_SEARCHED = 1000  # rows
+_ROUGH_ERROR = 0.05  # in the log likelihood
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +57,14 @@ class Posterior:
     def whole_target(self) -> tuple[Any, tuple[Any, ...]]:
         if self.spec.is_plain:
             return density.log_density_by_nodes, (self.layout, self.spec.scaled.nodes)
-        return density.log_density_by_rows, (self.layout, self.rows)
+        return self.target_without_nodes
+
+    @property
+    def target_without_nodes(self) -> tuple[Any, tuple[Any, ...]]:
+        by_units = (
+            density.log_density_by_groups if self.spec.groups else density.log_density_by_rows
+        )
+        return by_units, (self.layout, self.rows)
 
     @property
     def target(self) -> tuple[Any, tuple[Any, ...]]:
@@ -86,13 +94,15 @@ class Posterior:
         return self.values(self.theta(points))
 
     def unit_terms(self, theta: np.ndarray, rows: Rows | None = None) -> np.ndarray:
-        return density.unit_terms(self.values(theta), self.layout, rows or self.rows)
+        """The log likelihood of each row or, with groups, of each group."""
+        terms = density.group_terms if self.spec.groups else density.row_terms
+        return terms(self.values(theta), self.layout, rows or self.rows)
 
     @cached_property
     def modes(self) -> list[Mode]:
         """In a large table they are sought on some of the rows, and then moved to fit them all."""
         spec, log_density = self.spec, at_many_points(*self.whole_target)
-        if spec.is_plain or spec.groups or len(spec.data) < 4 * _SEARCHED:
+        if spec.is_plain or spec.groups or len(spec.data) < 2 * _SEARCHED:
             return find_modes(log_density, starts(spec, self.weighted_fit, log_density))
         some = spec.data.thinned(_SEARCHED)
         some = replace(some, weight=some.weight * len(spec.data) / _SEARCHED)
@@ -106,9 +116,7 @@ class Posterior:
 
     def outline(self) -> Point:
         """A few points with the mean and covariance of the main mode: a hint for PyMC's steps."""
-        centre, factor = self.modes[0].ellipsoid
-        steps = np.sqrt(len(centre)) * factor.T
-        return self.variables(centre + np.vstack([steps, -steps]))
+        return self.variables(self.modes[0].ellipsoid.outline())
 
     @cached_property
     def working(self) -> "Posterior":
@@ -118,18 +126,26 @@ class Posterior:
         spec = coreset(self, fine_enough(self))
         return self if spec is self.spec else Posterior(spec, is_summary=True)
 
+    def under(self, other: Spec) -> "Posterior":
+        """With the priors of `other`; on the same subset, unless they move it out of its reach."""
+        whole = Posterior(other.with_rows_of(self.spec))
+        if len(self.working.spec.data) == len(self.spec.data):
+            return whole
+        quick = Posterior(other.with_rows_of(self.working.spec))
+        points = np.vstack([mode.ellipsoid.outline() for mode in quick.modes])
+        ours, theirs = (at_many_points(*one.whole_target)(points) for one in (quick, whole))
+        return quick if np.ptp(ours - theirs) < _ROUGH_ERROR else whole
+
     def shortcut(self) -> Shortcut | None:
         description = summary_in_words(self.spec, self.working.spec)
         if description is None:
             return None
         summary, args = self.target
-        whole = Posterior(with_finest_grid(self.spec))
+        whole, all_rows = Posterior(with_finest_grid(self.spec)).target_without_nodes
 
         def error(point: Point) -> float:
             theta = self.theta(point)
-            return summary(theta, *args) - density.log_density_by_rows(
-                theta, whole.layout, whole.rows
-            )
+            return summary(theta, *args) - whole(theta, *all_rows)
 
         return Shortcut(description, error)
 

@@ -10,15 +10,14 @@ import numpy as np
 
 from lecture_models.models.intrinsic_scatter.by_hand.coreset import choose_units
 from lecture_models.models.intrinsic_scatter.by_hand.layout import Rows
-from lecture_models.models.intrinsic_scatter.data.measurements import Measurements
 from lecture_models.models.intrinsic_scatter.spec.groups import STEPS
 from lecture_models.models.intrinsic_scatter.spec.spec import Spec
 
 if TYPE_CHECKING:
     from lecture_models.models.intrinsic_scatter.by_hand.posterior import Posterior
 
-CORESET_ABOVE = 3000
-"""More rows or groups than this give way to a weighted subset; half as many, if they are costly."""
+CORESET_ABOVE = 120
+"""More rows or groups than this give way to a weighted subset, if half as many will do."""
 _GRID_ERROR = 0.002  # in the log likelihood, across the posterior
 
 
@@ -54,22 +53,22 @@ def fine_enough(posterior: Posterior) -> Spec:
 
 def coreset(posterior: Posterior, spec: Spec) -> Spec:
     """`spec`, on a weighted subset of its rows or groups if they are many."""
-    data, rows = spec.data, posterior.rows
-    unit = np.arange(len(data)) if data.groups is None else rows.grouping.member
-    if min(posterior.cost, 2 * len(rows.weight)) <= CORESET_ABOVE:
+    rows, count = posterior.rows, len(posterior.rows.weight)
+    if count <= CORESET_ABOVE or (rows.weight != 1).any():
         return spec
+    unit = np.arange(count) if spec.data.groups is None else rows.grouping.member
 
-    def rows_of(units: np.ndarray) -> Measurements:
-        return data.take(np.isin(unit, units))
+    def subset(units: np.ndarray, weight: np.ndarray) -> Spec:
+        members = np.flatnonzero(np.isin(unit, units))
+        return spec.subset(members, weight[np.searchsorted(units, unit[members])])
 
     def terms_of(units: np.ndarray | None) -> Callable[[np.ndarray], np.ndarray]:
-        subset = spec if units is None else spec.on(rows_of(units))
-        arrays = Rows.of(subset, subset.terms)
+        some = spec if units is None else subset(units, np.ones(len(units)))
+        arrays = Rows.of(some, some.terms)
         return lambda theta: posterior.unit_terms(theta, arrays)
 
-    units, weight = choose_units(terms_of, [mode.ellipsoid for mode in posterior.modes])
-    by_row = weight[np.searchsorted(units, unit[np.isin(unit, units)])]
-    return spec.on(replace(rows_of(units), weight=by_row))
+    chosen = choose_units(terms_of, [mode.ellipsoid for mode in posterior.modes], most=count // 2)
+    return subset(*chosen) if chosen else spec
 
 
 def summary_in_words(spec: Spec, working: Spec) -> str | None:

@@ -7,7 +7,7 @@ import numpy as np
 from lecture_models.models.intrinsic_scatter.by_hand.cells import Cells
 from lecture_models.models.intrinsic_scatter.by_hand.layout import Rows
 from lecture_models.models.intrinsic_scatter.spec.window import LEAST_CHANCE
-from lecture_models.samplers.compiled.jit import jit
+from lecture_models.samplers.compiled.jit import inner, jit
 
 _POINTS, _WEIGHTS = np.polynomial.hermite_e.hermegauss(9)
 _WEIGHTS = _WEIGHTS / _WEIGHTS.sum()
@@ -22,7 +22,7 @@ def log_ndtr(z: float) -> float:
     return -(z**2 + np.log(2 * np.pi * z**2)) / 2 + np.log1p(-w * (1 - 3 * w * (1 - 5 * w)))
 
 
-@jit
+@inner
 def through_window(cells: Cells, side: np.ndarray) -> np.ndarray:
     """For each cell and row, the log density of a detection or the log probability of a limit."""
     terms = np.empty_like(cells.exponent)
@@ -39,7 +39,7 @@ def through_window(cells: Cells, side: np.ndarray) -> np.ndarray:
     return terms
 
 
-@jit
+@inner
 def divide_by_selection(terms: np.ndarray, cells: Cells, intrinsic: np.ndarray, rows: Rows) -> None:
     """Multiply each term by the mean of 1 / P(selected | the line at the true x), given the row.
 
@@ -62,6 +62,6 @@ def divide_by_selection(terms: np.ndarray, cells: Cells, intrinsic: np.ndarray, 
             terms[k, i] += np.log(mean)
 
 
-@jit
+@inner
 def _chance(z: float) -> float:
     return math.erfc(-z / np.sqrt(2)) / 2 + LEAST_CHANCE

@@ -17,6 +17,12 @@ class Terms(NamedTuple):
     log_weight: np.ndarray
     counts: np.ndarray
 
+    def take(self, rows: np.ndarray, weight: np.ndarray) -> "Terms":
+        """Those of some rows, given in order, each row with a new weight."""
+        kept = np.isin(np.repeat(np.arange(len(self.counts)), self.counts), rows)
+        data = replace(self.data.take(kept), weight=np.repeat(weight, self.counts[rows]))
+        return Terms(data, self.log_weight[kept], self.counts[rows])
+
 
 def expand(data: Measurements, blurs: Sequence[float | None] = ()) -> Terms:
     """One term for each combination of a row's cells. A column with no blur keeps its one cell."""

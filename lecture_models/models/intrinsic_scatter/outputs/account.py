@@ -1,7 +1,6 @@
 """What the line says about a fit."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -30,7 +29,7 @@ _MOST_NAMED = 5
 def account(posterior: Posterior, fit: Fit) -> Account:
     spec, data = posterior.spec, posterior.spec.data
     is_limit, notable = scatter_is_a_limit(posterior), notable_rows(posterior, fit.draws)
-    words, working = spec.words(), posterior.working.spec.scaled
+    words = spec.words()
     offsets = offset_estimates(posterior, fit.draws)
     tables: dict[str, pd.DataFrame] = {}
     if offsets and not spec.factors[len(data.factors) :]:
@@ -60,7 +59,7 @@ def account(posterior: Posterior, fit: Fit) -> Account:
         equations=words.equations,
         priors=words.priors,
         other_priors={
-            name: exact.rough_marginals(Posterior(replace(other, scaled=working)))
+            name: exact.rough_marginals(posterior.under(other))
             for name, other in other_priors(spec).items()
         },
         exact_method=exact.method(posterior),

@@ -40,6 +40,8 @@ class Spec:
     errors: Errors
     limits: Limits | None
     selection: Selection | None
+    inherited_terms: Terms | None = None
+    """A row's terms depend a little on its table, so a subset keeps those of the whole."""
 
     @property
     def data(self) -> Measurements:
@@ -52,6 +54,8 @@ class Spec:
 
     @cached_property
     def terms(self) -> Terms:
+        if self.inherited_terms is not None:
+            return self.inherited_terms
         shape = self.population and self.population.shape_in_groups
         return expand(shape.folded_into(self.data) if shape else self.data, self.errors.blurs)
 
@@ -139,7 +143,16 @@ class Spec:
 
     def on(self, data: Measurements) -> Self:
         """The same model and priors, on other rows."""
-        return replace(self, scaled=self.scaled.on(data))
+        return replace(self, scaled=self.scaled.on(data), inherited_terms=None)
+
+    def subset(self, rows: np.ndarray, weight: np.ndarray) -> Self:
+        """On some rows, given in order, whose log likelihoods count `weight` times."""
+        fewer = self.on(replace(self.data.take(rows), weight=weight))
+        return replace(fewer, inherited_terms=self.terms.take(rows, weight))
+
+    def with_rows_of(self, other: "Spec") -> Self:
+        """On the rows of a model that differs from this one in its priors alone."""
+        return replace(self, scaled=other.scaled, inherited_terms=other.terms)
 
 
 def _own_decay(prior: Prior) -> float:
