@@ -2,27 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
-from lecture_models.checking.check_draws import answer_for, divergences, judged
 from lecture_models.checking.effort import Effort
 from lecture_models.checking.given_draws import given_tree
 from lecture_models.checking.given_exact import Given, Stated
-from lecture_models.checking.matching import counted_alike
 from lecture_models.checking.methods import Methods
 from lecture_models.checking.result import Result, finished
+from lecture_models.checking.rounds import Preview, Rounds
 from lecture_models.checking.sample import as_seed
-from lecture_models.checking.setting_aside import set_aside
 from lecture_models.checking.users_problem import as_problem
 from lecture_models.core.errors import require_count, require_positive
 from lecture_models.core.settings import Seed
-from lecture_models.system.parallel import run_jobs, when_idle
 from lecture_models.system.progress import Bars
-from lecture_models.verdict import Facts
-
-DEFAULT_BUDGET = 60.0
-"""Seconds for each method."""
 
 
 def check(
@@ -35,10 +28,11 @@ def check(
     tune: int | None = None,
     chains: int = 4,
     rng: Seed = None,
-    budget: float = DEFAULT_BUDGET,
+    budget: float | None = None,
     model_checks: bool = True,
     cores: int | None = None,
     progressbar: bool = False,
+    preview: Preview | None = None,
 ) -> Result:
     """Fit a model with several samplers, and compare them with each other and the exact answer.
 
@@ -64,13 +58,17 @@ def check(
     rng
         A seed or a NumPy Generator.
     budget
-        Seconds for each method: no longer run is started that would end past it.
+        Seconds for each method: no longer run is started that would end past it. By default the
+        budget is counted in work, so that the result does not depend on the machine's speed.
     model_checks
         Whether to fit the nearest richer models too, and say if this one `suits` the table.
     cores
-        How many methods run at once. The draws do not depend on it.
+        How many methods sample the PyMC model at once. The draws do not depend on it.
     progressbar
         Show progress on standard error.
+    preview
+        A function to call with the estimates by label, as soon as a hand-written sampler or the
+        exact answer has them. They have not been checked by then.
 
     Examples
     --------
@@ -87,7 +85,7 @@ def check(
         available.references["reference"] = reference
         names.append("reference")
     options = {"draws": draws, "tune": tune, "chains": chains}
-    first = {name: available.settings(name, **options) for name in names}
+    available.settings(names[0], **options)  # refuses before any compilation
     if set(names) - set(available.references):
         _ = available.flat  # build, or refuse, once and before any fork
     stated = cache(lambda: Stated(problem.exact() if exact is None else exact))
@@ -99,36 +97,28 @@ def check(
             "reference", given_tree(reference, stated().labels)
         )
     may_grow = draws is None
-    efforts = {name: Effort(name, first[name], seed, budget * may_grow) for name in names}
 
-    pending, answer = list(names), None
-    with Bars(names, shown=progressbar) as bars, when_idle(stated):
-        while pending:
-            jobs = [partial(efforts[name].advanced, available, bars) for name in pending]
-            efforts |= dict(zip(pending, run_jobs(jobs, cores, bars.draw), strict=True))
-            runs = {name: effort.run for name, effort in efforts.items() if effort.run} | given
-            runs = counted_alike(runs, stated().labels)
-            answer = answer or answer_for(runs, stated())
-            facts = Facts(divergences(runs), missed=available.missed(runs))
-            if may_grow:
-                aside = set_aside(runs, facts.partial, has_exact=bool(answer.marginals))
-                facts = replace(facts, aside=aside)
-            result = judged(runs, answer, facts)
-            if result.judgement.disagreements:
-                break
-            suspects = {k for c in result.judgement.suspicions for k in (c.method, c.against)}
-            pending = [k for k in efforts if k in suspects and efforts[k].can_grow]
-            if result.judgement.unmixed and may_grow and not methods:  # NUTS may do better
-                for name in (k for k in available.nuts if k not in efforts):
-                    efforts[name] = Effort(name, available.settings(name, **options), seed, budget)
-                    pending.append(name)
-    spent = [k for k, effort in efforts.items() if may_grow and not effort.run_is_useful]
+    def effort(name: str) -> Effort:
+        return Effort(name, available.settings(name, **options), seed, budget if may_grow else 0)
+
+    rounds = Rounds(
+        available,
+        efforts={name: effort(name) for name in names},
+        reserves=lambda: map(effort, available.nuts if may_grow and not methods else []),
+        given=given,
+        stated=stated,
+        may_grow=may_grow,
+        with_checks=model_checks,
+        preview=preview,
+    )
+    with Bars(names, shown=progressbar) as bars:
+        result = rounds.result(cores, bars)
     arguments: dict[str, Any] = {"methods": methods, **options}
-    if budget != DEFAULT_BUDGET:
+    if budget is not None:
         arguments["budget"] = budget
     if not model_checks:
         arguments["model_checks"] = False
-    result = replace(result, problem=problem, seed=seed, arguments=arguments, budget_spent=spent)
+    result = replace(result, problem=problem, seed=seed, arguments=arguments)
     if available.is_unsurveyed and not result.exact:
         result = replace(result, caveats=["Other modes could not be looked for in this model."])
-    return finished(result, with_checks=model_checks)
+    return finished(result, rounds.scrutiny(result.draws))

@@ -41,6 +41,13 @@ class Stated:
         """Those that the columns of a bare array take."""
         return [name for key, part in self._parts.items() for name in _labels(key, part, ())]
 
+    @property
+    def marginals(self) -> dict[str, Marginal]:
+        """The parts that are known with no draws to start a search from."""
+        return {
+            _labels(k, part, ())[0]: part for k, part in self._parts.items() if _is_marginal(part)
+        }
+
     def answer(self, draws: Mapping[str, np.ndarray]) -> Answer:
         """The `draws` give a vector's labels, and a place from which to search a log density."""
         marginals: dict[str, Marginal] = {}

@@ -28,15 +28,19 @@ class _OnPyMC(NamedTuple):
     maker: Literal["pymc", "nutpie", "ours"]
     algorithm: str
     settings: Settings  # as a rule, long enough for an ESS of 1,000
+    evaluations: float
+    """Of the density, for each parameter in a draw; or, for NUTS, in each of its leapfrog steps."""
+    overhead: float
+    """What the method's own code adds to an evaluation, in the units of `Methods.price`."""
 
 
 _ON_PYMC = {
-    "pymc-metropolis": _OnPyMC("pymc", "Metropolis", Settings(1600, 200)),
-    "pymc-slice": _OnPyMC("pymc", "Slice", Settings(500, 100)),
-    "pymc-nuts": _OnPyMC("pymc", "NUTS", Settings(600, 400)),
-    "nutpie": _OnPyMC("nutpie", "NUTS", Settings(1000, 400)),
-    "compiled-metropolis": _OnPyMC("ours", "Metropolis", Settings()),
-    "compiled-slice": _OnPyMC("ours", "Slice", Settings()),
+    "pymc-metropolis": _OnPyMC("pymc", "Metropolis", Settings(1600, 200), 1, 50_000),
+    "pymc-slice": _OnPyMC("pymc", "Slice", Settings(500, 100), 7, 8000),
+    "pymc-nuts": _OnPyMC("pymc", "NUTS", Settings(600, 400), 3, 25_000),
+    "nutpie": _OnPyMC("nutpie", "NUTS", Settings(1000, 400), 3, 1000),
+    "compiled-metropolis": _OnPyMC("ours", "Metropolis", Settings(), 1, 200),
+    "compiled-slice": _OnPyMC("ours", "Slice", Settings(), 5, 100),
 }
 _FOR_DISCRETE = "pymc-metropolis"
 """The only method that moves a built-in model's discrete variable."""
@@ -183,6 +187,22 @@ class Methods:
             exact = self.problem.exact() or {}  # which can be slow, and only whole numbers need
             return run.given({label: d for label, d in exact.items() if hasattr(d, "ppf")})
         return run
+
+    def evaluations(self, name: str, run: Run, settings: Settings) -> float:
+        """About how often a run has asked for the density. Unlike its time, a seed repeats this."""
+        iterations = settings.chains * (settings.tune + settings.draws)
+        if name in self.references:
+            return iterations * max(len(run.chains), 1)
+        method, steps = _ON_PYMC[name], float(len(self.flat.start))
+        if method.algorithm == "NUTS":
+            steps = max(float(run.draws["sample_stats"]["n_steps"].mean()), 1)
+        return iterations * steps * method.evaluations
+
+    def price(self, name: str) -> float:
+        """The work of one evaluation: about how many numbers it computes."""
+        if name in self.references:
+            return self.problem.density_size
+        return _ON_PYMC[name].overhead + self.flat.density_size
 
     def switch_to(self, problem: Problem) -> None:
         """Sample another problem, keeping compiled code if only the data differ.

@@ -258,7 +258,7 @@ def _shown(facts: Sequence[Fact]) -> list[str]:
     return [f"{fact.label}: {fact.text}" for fact in facts if fact.text]
 
 
-def finished(result: Result, *, with_checks: bool) -> Result:
+def finished(result: Result, scrutiny: Scrutiny | None) -> Result:
     """Add all that needs the model, so that showing or storing the result computes nothing more."""
     problem = result.problem
     assert problem is not None
@@ -268,7 +268,7 @@ def finished(result: Result, *, with_checks: bool) -> Result:
         errors = [shortcut.error(dict(zip(points, draw, strict=True))) for draw in draws]
         verified = ShortcutCheck(shortcut.description, float(np.ptp(errors)))
         result = replace(result, shortcut=verified)
-    if with_checks and (scrutiny := problem.scrutinise(result.draws)):
+    if scrutiny:
         result = replace(result, scrutiny=scrutiny)
     methods, misfits = list(result.runs), [check.message for check in result.misfits]
     fit = Fit(result.draws, result.estimates, result.exact, methods, result.verdict, misfits)

@@ -15,9 +15,9 @@ from lecture_models.cli import terminal
 from lecture_models.cli.signature import Request
 from lecture_models.core.account import Picture
 from lecture_models.core.errors import DataError, require_count
+from lecture_models.core.marginals import Estimate
 from lecture_models.core.problem import Problem
 from lecture_models.system.files import require_outputs, unused, write_together
-from lecture_models.system.parallel import when_idle
 from lecture_models.system.spreadsheet import write_csv
 from lecture_models.tables.astro import readme_beside
 
@@ -108,14 +108,14 @@ def run_fit(request: Request, options: FitOptions) -> int:
     }
     problem = _accept(request, outputs)
 
-    with when_idle(_prepare_to_draw):
-        result = lm.check(
-            problem,
-            methods=options.method or None,
-            draws=options.draws,
-            rng=options.seed,
-            progressbar=True,
-        )
+    result = lm.check(
+        problem,
+        methods=options.method or None,
+        draws=options.draws,
+        rng=options.seed,
+        progressbar=True,
+        preview=_while_checking,
+    )
     from lecture_models.report.presentation import presented
 
     shown = presented(result, **wording)
@@ -153,8 +153,9 @@ def _accept_wording(request: Request, options: FitOptions) -> dict[str, Any]:
     return given
 
 
-def _prepare_to_draw() -> None:
-    """The first figure pays for Matplotlib's imports and fonts."""
+def _while_checking(estimates: Mapping[str, Estimate]) -> None:
+    """Show the estimates, and use the wait: the first figure pays for imports and fonts."""
+    terminal.show_unchecked(estimates)
     from lecture_models.report.page import embed
 
     embed(Picture("blank", "", lambda figure: figure.subplots(), (2, 2)))

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 import sys
+from collections.abc import Mapping
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from rich import box
@@ -16,8 +18,10 @@ if TYPE_CHECKING:
 
     from lecture_models.calibration import Calibration
     from lecture_models.checking.result import Result
+    from lecture_models.core.marginals import Estimate
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_MOST_UNCHECKED = 4
 _COLOURS = {"agree": "green", "disagree": "red", "inconclusive": "yellow"}
 
 
@@ -48,6 +52,13 @@ def show_verdict(result: Result | Calibration, *, is_good_news: bool = True) -> 
     say(f"Verdict: {result.verdict}. {result.evidence}", f"bold {colour}")
     for reason in result.reasons:
         say(f"  {reason}")
+
+
+def show_unchecked(estimates: Mapping[str, Estimate]) -> None:
+    from lecture_models.display import digits
+
+    first = islice(estimates.items(), _MOST_UNCHECKED)
+    say("Not yet checked: " + "; ".join(f"{k} {digits.with_interval(e)}" for k, e in first), "dim")
 
 
 def show_fit(result: Result, command: str) -> None:

@@ -102,6 +102,11 @@ class Problem(ABC):
         """A model with the same posterior that is quicker to compile or to sample."""
         return self.build()
 
+    @property
+    def density_size(self) -> float:
+        """About how many numbers its references compute for one log density, for their budget."""
+        return 1000
+
     def shortcut(self) -> Shortcut | None:
         """What stands in for the rows, if the cost of a draw does not grow with them."""
         return None

@@ -19,7 +19,7 @@ from pytensor.graph.basic import equal_computations
 from pytensor.graph.replace import vectorize_graph
 from pytensor.graph.rewriting.basic import in2out
 from pytensor.graph.rewriting.utils import rewrite_graph
-from pytensor.graph.traversal import graph_inputs
+from pytensor.graph.traversal import ancestors, graph_inputs
 from pytensor.tensor.rewriting.basic import local_view_op
 
 from lecture_models.core.draws import make_tree
@@ -134,22 +134,37 @@ class FlatModel:
         return log_density, vector
 
     @cached_property
-    def _compiled(self) -> tuple[Any, Any]:
+    def density_size(self) -> int:
+        """How many numbers go into the log density, in all the steps of its graph as written."""
         log_density, vector = self.log_density_graph()
-        function = compile_graph([vector], log_density, mode="NUMBA")
-        inner = function.vm.jit_fn  # undocumented; nutpie relies on it too
+        tensors = [v for v in ancestors([log_density]) if isinstance(v, pt.TensorVariable)]
+        with np.errstate(all="ignore"), pytensor.config.change_flags(cxx=""):
+            every = pytensor.function([vector], tensors, mode=_AS_WRITTEN, on_unused_input="ignore")
+            return sum(np.size(value) for value in every(self.start))
+
+    @cached_property
+    def _function(self) -> Any:
+        log_density, vector = self.log_density_graph()
+        return compile_graph([vector], log_density, mode="NUMBA", trust_input=True)
+
+    def log_density_at(self, vector: np.ndarray) -> float:
+        return float(self._function(vector))
+
+    @cached_property
+    def _for_numba(self) -> Any:
+        inner = self._function.vm.jit_fn  # undocumented; nutpie relies on it too
 
         @numba.njit
         def scalar(x: np.ndarray, data: tuple[Any, ...]) -> float:
             value = inner(x, *data)[0].item()
             return value if np.isfinite(value) else -np.inf
 
-        return scalar, function
+        return scalar
 
     def log_density(self) -> tuple[Any, tuple[Any, ...]]:
         """A compiled ``f(vector, *args)``, and the `args` that hold the model's present data."""
-        scalar, function = self._compiled
-        return scalar, (tuple(cell.storage[0] for cell in function.input_storage[1:]),)
+        data = tuple(cell.storage[0] for cell in self._function.input_storage[1:])
+        return self._for_numba, (data,)
 
     @cached_property
     def _outputs(self) -> list[Any]:

@@ -54,5 +54,11 @@ class Framed(FlatModel):
         return np.array([to_z(x) for x in starts])
 
     def to_tree(self, vectors: np.ndarray, acceptance_rate: float | None = None) -> xr.DataTree:
-        offsets = vectors if self._factor is None else vectors @ self._factor.get_value().T
-        return self.inner.to_tree(self._centre.get_value() + offsets, acceptance_rate)
+        return self.inner.to_tree(self._to_inner(vectors), acceptance_rate)
+
+    def log_density_at(self, vector: np.ndarray) -> float:
+        return self.inner.log_density_at(self._to_inner(vector))
+
+    def _to_inner(self, z: np.ndarray) -> np.ndarray:
+        offsets = z if self._factor is None else z @ self._factor.get_value(borrow=True).T
+        return self._centre.get_value(borrow=True) + offsets

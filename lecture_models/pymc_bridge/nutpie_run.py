@@ -39,5 +39,5 @@ class Nutpie:
         tree = self.framed.to_tree(
             found["posterior"]["z"].to_numpy(), stats["mean_tree_accept"].mean()
         )
-        tree["sample_stats"] = stats[["diverging", "mean_tree_accept"]].drop_attrs()
+        tree["sample_stats"] = stats[["diverging", "mean_tree_accept", "n_steps"]].drop_attrs()
         return tree

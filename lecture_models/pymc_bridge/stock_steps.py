@@ -4,8 +4,6 @@
 trace as if it were whole, and compile the model again for every run.
 """
 
-from typing import Any
-
 import numpy as np
 import pymc as pm
 import xarray as xr
@@ -13,6 +11,7 @@ import xarray as xr
 from lecture_models.core.draws import make_tree
 from lecture_models.core.settings import Settings
 from lecture_models.pymc_bridge.flat_model import FlatModel
+from lecture_models.pymc_bridge.stand_in import StandIn
 
 _STEP_FALL = 2.0  # in log density: a normal's at 2 sd, which is about the best step
 _LONGEST_STEP = 2**56  # a chain must stay well within 64-bit integers
@@ -22,9 +21,13 @@ class StockStep:
     """A sampler that runs one of `pm.Metropolis`, `pm.Slice` and `pm.NUTS` on a model."""
 
     def __init__(self, flat: FlatModel, name: str) -> None:
-        self.flat = flat
-        # Blocked, Metropolis and Slice still move one element at a time, but compile only once.
-        self.step = getattr(pm, name)(model=flat.model, initial_point=flat.point, blocked=True)
+        self.flat, self._stand_in = flat, None
+        # Blocked, Metropolis and Slice still move one element at a time.
+        if name == "NUTS" or flat.discrete:
+            self.step = getattr(pm, name)(model=flat.model, initial_point=flat.point, blocked=True)
+        else:
+            self._stand_in = StandIn(flat.log_density_at, len(flat.start))
+            self.step = self._stand_in.step(getattr(pm, name))
         self.untuned = self.step.sampling_state
         self.is_valid(flat.start)  # Numba compiles at the first call
 
@@ -58,6 +61,8 @@ class StockStep:
 
     @np.errstate(all="ignore")  # a divergent trajectory overflows, and is counted
     def __call__(self, settings: Settings, rng: np.random.Generator) -> xr.DataTree:
+        if self._stand_in:
+            self._stand_in.forget()
         scales = self._scales()
         starts = self.flat.starts(settings.chains, self.is_valid, rng, scales)
         vectors = np.empty((settings.chains, settings.draws, starts.shape[1]))
@@ -69,7 +74,7 @@ class StockStep:
             self.step.setup_chain(stream, settings.tune, settings.draws)
             if self.flat.discrete:
                 self.step.scaling = scales
-            point: dict[str, Any] = self.flat.to_point(starts[chain])
+            point = {"x": starts[chain]} if self._stand_in else self.flat.to_point(starts[chain])
             for draw in range(-settings.tune, settings.draws):
                 if draw == 0:
                     self.step.stop_tuning()
@@ -83,9 +88,11 @@ class StockStep:
         accepted = stats.get("accepted", stats.get("mean_tree_accept"))
         tree = self.flat.to_tree(vectors, None if accepted is None else accepted.mean())
         tree["sample_stats"] = make_tree(stats)["posterior"].to_dataset()
-        if "diverging" in stats:  # ArviZ uses it as a mask
+        if "diverging" in stats:  # ArviZ has its own name for the one, and the other is a mask
+            tree["sample_stats"] = tree["sample_stats"].to_dataset().rename(tree_size="n_steps")
             tree["sample_stats/diverging"] = tree["sample_stats/diverging"].astype(bool)
         return tree
 
 
-_KEPT_STATS = {"accepted", "scaling", "nstep_in", "nstep_out", "mean_tree_accept", "diverging"}
+_KEPT_STATS = {"accepted", "scaling", "nstep_in", "nstep_out"}
+_KEPT_STATS |= {"mean_tree_accept", "diverging", "tree_size"}

@@ -11,9 +11,9 @@ import sys
 import threading
 import traceback
 import warnings
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Executor, as_completed
-from contextlib import closing, contextmanager
+from contextlib import closing
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
@@ -25,18 +25,6 @@ type Finished[T] = Generator[tuple[int, T]]
 """Each job's index and result, as it ends. Closing it stops the rest."""
 
 _PR_SET_PDEATHSIG = 1  # from <linux/prctl.h>
-_chores: list[Callable[[], object]] = []
-
-
-@contextmanager
-def when_idle(chore: Callable[[], object]) -> Iterator[None]:
-    """Within the block, do `chore` if this process waits for a job with a core to spare."""
-    _chores.append(chore)
-    try:
-        yield
-    finally:
-        if chore in _chores:
-            _chores.remove(chore)
 
 
 def usable_cores(wanted: int | None = None) -> int:
@@ -53,23 +41,25 @@ def run_jobs[T](
     cores: int | None = None,
     tick: Callable[[], None] = lambda: None,
     *,
+    meanwhile: Callable[[], object] = lambda: None,
     executor: Executor | None = None,
     if_lost: Callable[[BaseException], T] | None = None,
     progress: Callable[[float], None] = no_progress,
 ) -> list[T]:
     """The jobs' results, in order. A worker keeps what one job has compiled for its next.
 
-    `tick` is called ten times a second while forked workers run, and `progress` with the share of
-    the jobs that have ended. A job's exception, a lost worker or Ctrl-C stops every job, but
-    `if_lost` may stand in for a result that the executor could not get.
+    This process does `meanwhile` once the forked workers have started, or else first of all. Then
+    it calls `tick` ten times a second while they run, and `progress` with the share of the jobs
+    that have ended. A job's exception, a lost worker or Ctrl-C stops every job, but `if_lost` may
+    stand in for a result that the executor could not get.
     """
     cores = usable_cores(cores)
-    if executor is not None:
-        finished = _submitted(jobs, executor, if_lost)
-    elif cores > 1 and len(jobs) > 1:
-        finished = _forked(jobs, cores, tick)
+    if executor is None and cores > 1 and len(jobs) > 1:
+        finished = _forked(jobs, cores, tick, meanwhile)
     else:
-        finished = ((index, job()) for index, job in enumerate(jobs))
+        meanwhile()
+        in_turn = ((index, job()) for index, job in enumerate(jobs))
+        finished = in_turn if executor is None else _submitted(jobs, executor, if_lost)
     results = {}
     with closing(finished):
         for index, result in finished:
@@ -91,16 +81,17 @@ def _submitted[T](
             future.cancel()
 
 
-def _forked[T](jobs: Jobs[T], cores: int, tick: Callable[[], None]) -> Finished[T]:
+def _forked[T](
+    jobs: Jobs[T], cores: int, tick: Callable[[], None], meanwhile: Callable[[], object]
+) -> Finished[T]:
     waiting = list(reversed(range(len(jobs))))
     workers: dict[Any, Any] = {}  # the process at the far end of each pipe
     try:
         while waiting and len(workers) < cores:
             pipe, process = _start(jobs, waiting.pop())
             workers[pipe] = process
+        meanwhile()
         while workers:
-            while _chores and len(workers) < cores:
-                _chores.pop()()
             for ready in wait(list(workers), timeout=0.1):
                 following = waiting.pop() if waiting else None
                 yield _exchange(ready, following)

@@ -3,7 +3,8 @@
 import multiprocessing
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Self
 
 from rich.console import Console
@@ -41,6 +42,13 @@ class Bars:
     def __exit__(self, *exception: object) -> None:
         if not self._progress.disable:
             self._progress.stop()
+
+    @contextmanager
+    def hidden(self) -> Iterator[None]:
+        """So that other text can be printed."""
+        self.__exit__()
+        yield
+        self.__enter__()
 
     def reporter(self, name: str) -> Callable[[float], None]:
         if name not in self._done:  # a method that was called in late

@@ -69,6 +69,10 @@ class LineProblem(Problem):
 
         return marginals(self.posterior)
 
+    @property
+    def density_size(self) -> float:
+        return (20 + 2 * len(self.data.x_names)) * self.posterior.working.cost
+
     def shortcut(self) -> Shortcut | None:
         return self.posterior.shortcut()
 

@@ -77,7 +77,8 @@ def with_updates(kernel: Callable[..., Any], updates: Any, args: tuple[Any, ...]
 
 def at_many_points(log_density: Any, args: tuple[Any, ...]) -> Callable[[np.ndarray], np.ndarray]:
     """The density as a function of an array with one point a row."""
-    return with_density(_at_each, log_density, args)
+    at_each = with_density(_at_each, log_density, args)
+    return lambda points: at_each(np.ascontiguousarray(points))
 
 
 def _at_each(log_density: Any, args: tuple[Any, ...], points: np.ndarray) -> np.ndarray:
