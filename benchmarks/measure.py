@@ -31,7 +31,7 @@ class Rate(NamedTuple):
 def rate(
     run: Callable[[int], Any], exact: Exact | None, truth: Any = None, repeats: int = 3
 ) -> Rate:
-    """The median over seeds of the least bulk ESS over the CPU time of ``run(seed)``."""
+    """The median over seeds of the least ESS, bulk or tail, over the CPU time of ``run(seed)``."""
     rates, verdicts = [], []
     for seed in range(repeats):
         start = time.process_time()
@@ -39,7 +39,7 @@ def rate(
         seconds = time.process_time() - start
         runs = {"run": draws} | ({} if truth is None else {"reference": truth})
         result = lm.check_draws(runs, exact=exact)
-        rates.append(np.nan_to_num(result.runs["run"].ess_min) / seconds)
+        rates.append(np.nan_to_num(result.runs["run"].least_ess) / seconds)
         verdicts.append(result.verdict)
     return Rate(float(np.median(rates)), max(verdicts, key=lambda verdict: verdict != "agree"))
 

@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -37,7 +37,35 @@ def cost(arguments: list[str], folder: Path, environment: Mapping[str, str] | No
     return Cost(time.perf_counter() - start, usage.ru_maxrss / unit, process.returncode)
 
 
-def save(columns: Mapping[str, np.ndarray], path: Path) -> list[str]:
-    """Write a table, and return the options that name its columns."""
+def caches_in(folder: Path) -> dict[str, str]:
+    """The environment in which compiled code is kept in this folder."""
+    return {
+        "NUMBA_CACHE_DIR": str(folder / "numba"),
+        "PYTENSOR_FLAGS": f"base_compiledir={folder / 'pytensor'}",
+    }
+
+
+def warm_cost(arguments: list[str], folder: Path) -> Cost:
+    """A run that had to compile something is run again."""
+
+    def compiled() -> set[Path]:
+        return set(folder.rglob("*.nbc"))
+
+    before, spent = compiled(), cost(arguments, folder, caches_in(folder))
+    return spent if compiled() == before else cost(arguments, folder, caches_in(folder))
+
+
+def save(arguments: Mapping[str, Any], path: Path) -> dict[str, Any]:
+    """Write a model's array arguments as a table, and return the arguments that read it."""
+    columns = {name: value for name, value in arguments.items() if isinstance(value, np.ndarray)}
     pd.DataFrame(columns).to_csv(path, index=False, float_format="%.7g")
-    return [word for name in columns for word in (f"--{name.replace('_', '-')}", name)]
+    return {name: name if name in columns else value for name, value in arguments.items()}
+
+
+def options(arguments: Mapping[str, Any]) -> list[str]:
+    """The same arguments, for the command line."""
+    words = []
+    for name, value in arguments.items():
+        option = f"--{name.replace('_', '-')}"
+        words += [option] * value if isinstance(value, bool) else [option, str(value)]
+    return words

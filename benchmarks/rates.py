@@ -26,23 +26,23 @@ def _through_sample(columns: dict[str, Any], method: str, draws: int, seed: int)
 
 def _against_nutpie() -> Iterator[list[str]]:
     cases = [
-        (50, 0, 1000),
-        (50, 0, 20_000),
-        (2000, 0, 1000),
-        (2000, 0, 20_000),
-        (20_000, 0, 2000),
-        (50, 0.3, 5000),
-        (2000, 0.3, 2000),
+        (70, 0, 1000),
+        (3000, 0, 1000),
+        (70, 0.3, 1000),
+        (3000, 0.3, 1000),
+        (70, 0, 20_000),
+        (3000, 0, 20_000),
+        (3000, 0.3, 20_000),
     ]
     for rows, x_err, draws in cases:
         columns = simulated_line(np.random.default_rng([SEED, rows]), rows, x_err=x_err)
         columns["x"] += 5
         problem = lm.IntrinsicScatter(**columns)
         exact = _line_only(problem)
-        peer = rate(peers.nutpie_run(problem, draws), exact)
+        peer = rate(peers.nutpie_run(problem, draws), exact, repeats=5 if draws == 1000 else 1)
         cells = [
             "–"
-            if x_err or rows > 2000
+            if x_err or draws > 1000
             else rate(peers.emcee_run(problem, 5000), exact, repeats=1).text(peer)
         ]
         for method in "reference-gibbs", "reference-metropolis":

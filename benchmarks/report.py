@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.processes import CLI, cost, save
+from benchmarks.processes import CLI, caches_in, cost, options, save
 from studies.common import print_table, simulated_line
 
 SCRIPT = str(Path(__file__).with_name("plain_script.py"))
@@ -15,18 +15,14 @@ def _pair(folder: Path, seed: int, same_file_for_script: bool) -> tuple[float, f
     """Each side has caches of its own in `folder`."""
     seconds = []
     for side in "ours", "script":
-        caches = {
-            "NUMBA_CACHE_DIR": f"{folder}/{side}-numba",
-            "PYTENSOR_FLAGS": f"base_compiledir={folder}/{side}-pytensor",
-        }
         rng = np.random.default_rng(
             [2027, 0 if side == "script" and same_file_for_script else seed]
         )
-        options = save(simulated_line(rng, 60), folder / "table.csv")
+        words = options(save(simulated_line(rng, 60), folder / "table.csv"))
         arguments = (
-            [*CLI, "scatter", "table.csv", *options] if side == "ours" else [SCRIPT, "table.csv"]
+            [*CLI, "scatter", "table.csv", *words] if side == "ours" else [SCRIPT, "table.csv"]
         )
-        spent = cost(arguments, folder, caches)
+        spent = cost(arguments, folder, caches_in(folder / side))
         assert spent.status == 0, f"{side} ended with status {spent.status}"
         seconds.append(spent.seconds)
     return seconds[0], seconds[1]

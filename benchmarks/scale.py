@@ -1,67 +1,97 @@
-"""Time and peak memory from file to report, as the rows grow, through the command and the API."""
+"""Time and peak memory from file to report, for every model and part, as the rows grow."""
 
+import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from benchmarks.processes import CLI, cost, save
+from benchmarks.processes import CLI, Cost, options, save, warm_cost
+from lecture_models.models import MODELS
+from studies import designs
 from studies.common import print_table, simulated_line
 
-SIZES = 10, 60, 100_000, 1_000_000
+BY_COMMAND = 10, 120, 400, 2000, 100_000
+"""Subsets begin above 120 rows and nodes above 2,000, so a cliff would be steepest at those."""
+BY_API = 1000, 10_000
+MILLION = 1_000_000
 API = """import lecture_models as lm
-problem = lm.{model}(lm.read_table("table.csv"), **{{name: name for name in {names}}})
-result = lm.check(problem, rng=1)
+result = lm.check(lm.{model}(lm.read_table("table.csv"), **{arguments!r}), rng=1)
 lm.write_report(result, "report.html")
 raise SystemExit(result.verdict != "agree")"""
-MODELS = {
-    "bernoulli": "BetaBernoulli",
-    "detection": "DetectionLimit",
-    "scatter": "IntrinsicScatter",
+
+
+class Case(NamedTuple):
+    simulate: Callable[[np.random.Generator, int], dict[str, Any]]
+    command: str = "scatter"
+
+
+def _with(simulate: Callable[..., dict[str, Any]], **more: Any) -> Case:
+    return Case(lambda rng, rows: simulate(rng, rows) | more)
+
+
+def _in_levels(rng: np.random.Generator, rows: int) -> dict[str, Any]:
+    columns, level = simulated_line(rng, rows), np.arange(rows) % 3
+    return columns | {"y": columns["y"] + level, "factor": level}
+
+
+def _trials(rng: np.random.Generator, rows: int) -> dict[str, Any]:
+    treated, control = rng.binomial(200, [0.2, 0.3] * rng.uniform(0.7, 1.3, (rows, 2))).T
+    sizes = np.full(rows, 200)
+    return {"measure": "RR", "ai": treated, "n1i": sizes, "ci": control, "n2i": sizes}
+
+
+PLAIN = "Plain line"
+MODEL_CASES = {
+    PLAIN: Case(simulated_line),
+    "Bernoulli": Case(lambda rng, n: {"y": rng.binomial(1, 0.3, n)}, "bernoulli"),
+    "Detection limit": Case(lambda rng, n: {"y": rng.uniform(0, 40, n)}, "detection"),
+}
+CASES = MODEL_CASES | {
+    "Meta-analysis": Case(_trials, "meta"),
+    "Correlated x errors": Case(partial(simulated_line, x_err=0.3, correlation=0.4)),
+    "Limits": Case(partial(simulated_line, censored=0.3)),
+    "x errors, limits, skewed x": Case(
+        partial(simulated_line, x_err=0.3, censored=0.3, population="skewed")
+    ),
+    "30% errors in y": Case(partial(designs.typed_percent, "y")),
+    "30% errors in x": Case(partial(designs.typed_percent, "x")),
+    "Logs of faint fluxes": Case(designs.faint),
+    "A factor": Case(_in_levels),
+    "Groups": Case(designs.grouped),
+    "Outliers": Case(designs.with_outliers),
+    "Selection": Case(designs.selected),
+    "A bend and a trend": _with(simulated_line, bend="x", scatter_trend="x"),
 }
 
-CASES: dict[str, tuple[str, Callable[[np.random.Generator, int], dict[str, np.ndarray]]]] = {
-    "Bernoulli": ("bernoulli", lambda rng, n: {"y": rng.binomial(1, 0.3, n)}),
-    "Detection": ("detection", lambda rng, n: {"y": rng.uniform(0, 40, n)}),
-    "Scatter": ("scatter", simulated_line),
-    "Meta-analysis": (
-        "scatter",
-        lambda rng, n: {k: v for k, v in simulated_line(rng, n).items() if k != "x"},
-    ),
-    "x errors": ("scatter", lambda rng, n: simulated_line(rng, n, x_err=0.3, correlation=0.4)),
-    "Limits": ("scatter", lambda rng, n: simulated_line(rng, n, censored=0.3)),
-    "Both, skewed x": (
-        "scatter",
-        lambda rng, n: simulated_line(rng, n, x_err=0.3, censored=0.3, population="skewed"),
-    ),
-}
+
+def _cost(case: Case, rows: int, folder: Path) -> Cost:
+    arguments = save(case.simulate(np.random.default_rng([2028, rows]), rows), folder / "table.csv")
+    if rows in BY_API:
+        [model] = [model.__name__ for model in MODELS if model.command == case.command]
+        return warm_cost(["-c", API.format(model=model, arguments=arguments)], folder)
+    words = [case.command, "table.csv", *options(arguments), "--seed", "1", "--out", "report.html"]
+    return warm_cost([*CLI, *words], folder)
 
 
-def _rows(folder: Path) -> Iterator[list[str]]:
-    for name, (command, simulate) in CASES.items():
-
-        def run(
-            rows: int, api: bool = False, command: str = command, simulate: Callable = simulate
-        ) -> str:
-            columns = simulate(np.random.default_rng([2027, rows]), rows)
-            options = [*save(columns, folder / "table.csv"), "--seed", "1", "--out", "report.html"]
-            script = API.format(model=MODELS[command], names=list(columns))
-            arguments = ["-c", script] if api else [*CLI, command, "table.csv", *options]
-            if not api and rows in SIZES[:3]:
-                cost(
-                    [*arguments, "--draws", "10"], folder
-                )  # fills the caches for this kind of model
-            spent = cost(arguments, folder)
-            text = f"{spent.seconds:.1f} s, {spent.megabytes / 1000:.1f} GB"
-            return text if spent.status == 0 else f"[{text}]"
-
-        most = SIZES[-1] if name != "Both, skewed x" else SIZES[-2]
-        cells = [run(rows) if rows <= most else "–" for rows in SIZES]
-        yield [name, *cells, run(60, api=True), run(most, api=True) if most == SIZES[-1] else "–"]
+def _text(spent: Cost, plain: Cost) -> str:
+    time = f"{spent.seconds:.1f} s" if spent is plain else f"{spent.seconds / plain.seconds:.1f}×"
+    text = f"{time}, {spent.megabytes / 1000:.1f}"
+    return text if spent.status == 0 else f"[{text}]"
 
 
 def main() -> None:
+    """A size at a time, so that each case runs soon after the plain line that it is set against."""
+    sizes, cells = sorted([*BY_COMMAND, *BY_API, MILLION]), {}
     with tempfile.TemporaryDirectory() as folder:
-        header = ["Rows", *(f"{rows:,}" for rows in SIZES), "API, 60", "API, 1,000,000"]
-        print_table(header, _rows(Path(folder)))
+        for rows in sizes:
+            costs = {}
+            for name, case in (MODEL_CASES if rows == MILLION else CASES).items():
+                costs[name] = _cost(case, rows, Path(folder))
+                cells[name, rows] = _text(costs[name], costs[PLAIN])
+                print(f"{name}, {rows:,} rows: {cells[name, rows]}", file=sys.stderr)
+    header = ["Rows", *(f"{rows:,}{', API' * (rows in BY_API)}" for rows in sizes)]
+    print_table(header, ([name, *(cells.get((name, n), "–") for n in sizes)] for name in CASES))

@@ -14,6 +14,8 @@ from studies.common import print_table, repeated, simulated_line
 from studies.designs import PARTS
 
 _check = partial(lm.check, model_checks=False)  # which have no bearing on the verdict
+STUDY = 2
+"""Part of every seed. No threshold was chosen on these runs: change it if one ever is."""
 
 
 def autoregressive(rng: np.random.Generator, correlation: float, draws: int) -> np.ndarray:
@@ -115,7 +117,9 @@ RIGHT: dict[str, tuple[Callable[..., lm.Result], int]] = {
 
 def _right_row(name: str, run: Callable[..., lm.Result], count: int) -> list[Any]:
     found = Counter(
-        repeated(lambda seed: run(np.random.default_rng([seed, *name.encode()])).verdict, count)
+        repeated(
+            lambda seed: run(np.random.default_rng([seed, STUDY, *name.encode()])).verdict, count
+        )
     )
     return [name, count, found["agree"], found["inconclusive"], found["disagree"]]
 

@@ -1,4 +1,4 @@
-"""Every Python example in the docs runs, and its assertions hold."""
+"""Every example in the docs runs, its assertions hold, and it prints what the page says."""
 
 import doctest
 import importlib
@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 import lecture_models as lm
-from lecture_models.cli import make_app
+from lecture_models.cli import make_app, run
 from lecture_models.models import MODELS
 
 ROOT = Path(__file__).parents[1]
@@ -32,7 +32,51 @@ def test_python_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {"lm": lm, "__name__": "__main__"}
     for block in blocks(page, "python"):
-        exec(compile(block, page.name, "exec"), names)
+        run_example(block, names)
+
+
+def run_example(block, names):
+    """A comment after a `print` must be part of what it prints."""
+
+    def checked_print(*values):
+        _, _, said = block.splitlines()[sys._getframe(1).f_lineno - 1].partition("  # ")
+        assert said in " ".join(map(str, values))
+
+    names["print"] = checked_print
+    exec(compile(block, "example", "exec"), names)
+
+
+def shows(printed, expected):
+    """Whether the lines are the same, but for spacing, rules, and what three dots stand for."""
+
+    def plain(text):
+        lines = (" ".join(line.replace("─", "").split()) for line in text.splitlines())
+        return "\n".join(filter(None, lines))
+
+    pattern = ".*".join(map(re.escape, plain(expected).split("...")))
+    return re.fullmatch(pattern, plain(printed), re.DOTALL) is not None
+
+
+@pytest.mark.parametrize(
+    "block",
+    [block for page in PAGES for block in blocks(page, "console")],
+    ids=lambda block: block.split()[2],
+)
+def test_commands_print_what_the_page_shows(block, tmp_path, monkeypatch, capsys):
+    shutil.copytree(ROOT / "data", tmp_path / "data")
+    monkeypatch.chdir(tmp_path)
+    command, _, expected = block.partition("\n")
+    assert run(shlex.split(command)[2:]) == 0
+    printed = capsys.readouterr().out
+    assert shows(printed, expected), printed
+    assert printed.startswith("Not yet checked: ")
+
+
+def test_a_page_that_misquotes_is_caught():
+    assert shows("a\nslope   1.25\nb", "...\nslope 1.25\n...")
+    assert not shows("a\nslope   1.25\nb", "...\nslope 1.26\n...")
+    with pytest.raises(AssertionError):
+        run_example("print(1 + 1)  # 3", {})
 
 
 def test_shell_examples_are_accepted(monkeypatch):

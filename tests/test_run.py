@@ -1,6 +1,9 @@
+import itertools
 import os
 import subprocess
 import sys
+from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pymc as pm
@@ -8,6 +11,7 @@ import pytest
 from scipy import stats
 
 import lecture_models as lm
+from lecture_models.core.problem import Problem
 from lecture_models.testing import assert_agrees
 from studies.hard_models import eight_schools, funnel
 
@@ -90,6 +94,31 @@ def test_a_spent_budget_is_reported():
     result = lm.check(Slow(60), methods="reference-slow", budget=1e-9, rng=1)
     assert result.verdict == "inconclusive"
     assert "budget" in result.reasons[-1]
+
+
+def test_a_slow_machine_changes_the_draws_only_under_a_budget_in_seconds(monkeypatch):
+    def draws(**options):
+        return theta(lm.check(Slow(60), methods="reference-slow", rng=1, **options).draws)
+
+    quiet = draws()
+    clock = SimpleNamespace(perf_counter=partial(next, itertools.count(step=1000.0)))
+    monkeypatch.setattr("lecture_models.checking.sample.time", clock)
+    assert np.array_equal(draws(), quiet)
+    assert draws(budget=60).size < quiet.size
+
+
+def test_the_default_budget_stops_a_method_whose_density_is_costly(monkeypatch):
+    monkeypatch.setattr(Problem, "density_size", 1e9)
+    result = lm.check(Slow(60), methods="reference-slow", rng=1)
+    assert (result.verdict, result.budget_spent) == ("inconclusive", ["reference-slow"])
+
+
+@pytest.mark.parametrize("method", ["reference-metropolis", "pymc-slice"])
+def test_the_preview_comes_once_from_a_reference_or_the_exact_answer(method):
+    seen = []
+    result = lm.check(LIMIT, methods=method, rng=1, preview=seen.append)
+    source = result.runs[method] if method.startswith("reference") else result
+    assert seen == [source.estimates]
 
 
 def test_a_users_model_with_dims_data_and_a_deterministic():

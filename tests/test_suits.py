@@ -247,7 +247,7 @@ def test_the_command_leads_with_the_misfit_and_gives_one_that_suits(tmp_path, mo
     given = "scatter t.csv --y yi --y-err sei --label study --method reference-metropolis --seed 1"
     assert run([*given.split(), "--json", "a.json", "--out", "a.html"]) == 0
     lines, stored = capsys.readouterr().out.splitlines(), json.loads(Path("a.json").read_text())
-    assert lines[1] == "The model does not suit the table."
+    assert lines[2] == "The model does not suit the table."
     assert (stored["suits"], stored["model_checks"][0]["passed"]) == (False, False)
     assert "group_scatter" in stored["model_checks"][0]["estimates"]
 

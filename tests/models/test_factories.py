@@ -1,5 +1,7 @@
 """Each factory gives a plain model that PyMC's own functions accept."""
 
+from dataclasses import replace
+
 import numpy as np
 import pymc as pm
 import pytensor
@@ -8,9 +10,13 @@ import pytest
 from pymc.model.transform.conditioning import remove_value_transforms
 
 import lecture_models as lm
+from lecture_models.models.intrinsic_scatter.by_hand.modes import climb
 from lecture_models.pymc_bridge.transforms import Whiten, WhitenBentLog, WhitenLog, WhitenLogit
+from lecture_models.samplers.compiled.jit import at_many_points
 from lecture_models.testing import assert_agrees
+from lecture_models.verdict.thresholds import SHORTCUT_TOLERANCE
 from studies.common import simulated_line
+from studies.designs import PARTS
 
 
 def line(rows=30, components=None, **options):
@@ -70,6 +76,51 @@ def test_a_users_own_pm_sample_is_right(name):
 def test_x_errors_with_correlation_limits_and_a_mixture_agree():
     result = assert_agrees(lm.check(PROBLEMS["everything"](), rng=1))
     assert list(result.runs) == ["pymc-metropolis", "pymc-slice", "reference-metropolis"]
+
+
+def subset_errors(problem):
+    """Of the subset's log density against the whole table's, at 200 posterior draws."""
+    draws = lm.sample(problem, "reference-metropolis", draws=500, rng=1)["posterior"]
+    few = draws.to_dataset().isel(draw=slice(None, None, 10)).stack(point=["chain", "draw"])
+    error = problem.shortcut().error
+    return [error({k: v.to_numpy() for k, v in few.isel(point=i).items()}) for i in range(200)]
+
+
+@pytest.mark.parametrize(
+    ("design", "rows"),
+    [
+        ("30% errors in x", 1000),  # its terms depend on the table that a row is in
+        ("30% errors in y", 140),  # its scatter has a long tail towards zero
+        ("Outliers", 400),
+        ("Selection", 9000),
+    ],
+)
+def test_a_small_subset_holds_across_the_posterior(design, rows):
+    problem = lm.IntrinsicScatter(**PARTS[design](np.random.default_rng(0), rows))
+    subset = problem.posterior.working.spec.data
+    assert len(subset) < min(rows, 150)
+    assert subset.weight.min() > 0
+    assert np.ptp(subset_errors(problem)) < SHORTCUT_TOLERANCE
+
+
+def test_another_prior_is_not_tried_on_a_subset_that_was_made_for_elsewhere():
+    problem = line(500, x_err=0.5)
+    pinned = replace(problem, slope_prior="normal(3, 0.01)", scatter_prior="half-normal(0.01)")
+    result = lm.check(pinned, methods="reference-metropolis", model_checks=False, rng=1)
+    found, right = (
+        one["slope[x]"]
+        for one in (result.account.other_priors["the default priors"], problem.exact())
+    )
+    assert found.mean() == pytest.approx(right.mean(), abs=0.1 * right.std())
+
+
+def test_a_guided_climb_finds_the_peak_that_newtons_method_does():
+    posterior = line(20_000, x_err=0.5).posterior
+    [guided] = posterior.modes
+    plain = climb(at_many_points(*posterior.whole_target), guided.ellipsoid)
+    centre, factor = plain.ellipsoid
+    assert np.linalg.norm(np.linalg.solve(factor, guided.ellipsoid.centre - centre)) < 0.2
+    assert guided.log_mass == pytest.approx(plain.log_mass, abs=0.3)
 
 
 def test_a_weighted_subset_stands_for_a_large_table():

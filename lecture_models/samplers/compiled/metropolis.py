@@ -39,6 +39,7 @@ _MOST_CRANK_NICOLSON = 0.8  # the rest stay independence moves, which renew the 
 
 _LEAST_HEADWAY = 0.1  # independent draws that a kept draw should be worth, to be worth storing
 _MOST_THIN_PER_DIMENSION = 2  # a tuned random walk's time to forget grows in step with d
+_SHORT_RUN, _SHORT_THIN = 3000, 3  # fewer moves than this cost less than the set-up of a run
 
 
 def adaptive_metropolis(
@@ -53,8 +54,9 @@ def adaptive_metropolis(
 
     Warm-up tries random walks and independence moves in turn. It fits the ellipsoid, and learns
     how often to use the Student-t moves: nearly always where the posterior is close to normal,
-    seldom where it is not. A chain that moves slowly is thinned. Without a `guess` at the
-    ellipsoid, a few slice sweeps find one, since they need no step size.
+    seldom where it is not. A chain that moves slowly is thinned, and so is a short one, whose draws
+    are then nearly independent in the tails too. Without a `guess` at the ellipsoid, a few slice
+    sweeps find one, since they need no step size.
     """
     x, d = starts.copy(), starts.shape[1]
     ellipsoid = guess or survey(log_density, args, x, settings.tune // 4, rng)
@@ -75,6 +77,7 @@ def adaptive_metropolis(
         t_share, crank_nicolson_share = _shares(t_rate)
         # A walk's mean squared jump is rate × step², where an independent draw's is 2.
         thin = _thinning(t_share * t_rate + (1 - t_share) * walk_rate * step**2 / 2, d)
+    thin = max(thin, min(_SHORT_RUN // settings.draws, _SHORT_THIN))
     return run(settings.draws, t_share, crank_nicolson_share, progress=settings.progress)
 
 

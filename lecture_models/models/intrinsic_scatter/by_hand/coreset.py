@@ -2,8 +2,8 @@
 
 Across the posterior, the rows' log likelihoods are smooth functions that span few dimensions. So
 some dozens of rows can be weighted to give the whole table's sum at a cloud of parameter values,
-and then give it between them too. A fresh cloud tests that. The weights are positive, so that far
-from the clouds the subset is still a likelihood, and cannot rise without bound.
+and then give it between them too. Fresh points test that, and so do the outermost draws of a short
+run. The weights are positive, so that far from all these the subset is still a likelihood.
 """
 
 from collections.abc import Callable
@@ -16,13 +16,16 @@ from lecture_models.samplers.compiled import Ellipsoid
 
 type TermsOf = Callable[[np.ndarray | None], Callable[[np.ndarray], np.ndarray]]
 """Given some rows or groups, or None for all: their log likelihoods as a function of theta."""
+type DrawsOf = Callable[[np.ndarray, np.ndarray, np.random.Generator], np.ndarray]
+"""Given some rows or groups and their weights: draws of theta from that posterior."""
 
-_ERROR = 0.001  # in the log likelihood: the most at any point of a fresh cloud, by its importance
-_FIT = 5e-5  # as an rms over the cloud that is first fitted. Each further round asks for a third
+_ERROR = 0.001  # in the log likelihood: the most at any point tested, by its importance
+_FIT = 5e-5  # as an rms over the cloud that is first fitted. Each further round asks for half
 _REACH = 1.0, 2.5  # the least and the most width of a cloud, in posterior sd
 _CANDIDATES = 4  # for each point of the cloud
-_ROUNDS = 4
-_MOST_POINTS = 4000
+_TESTED = 32  # points of each kind
+_ROUNDS = 5
+_MOST_POINTS = 3000  # of the first cloud
 
 
 class _Cloud(NamedTuple):
@@ -37,46 +40,55 @@ class _Cloud(NamedTuple):
 
 
 def choose_units(
-    terms_of: TermsOf, modes: list[Ellipsoid], most: int
+    terms_of: TermsOf, draws_of: DrawsOf, modes: list[Ellipsoid], most: int
 ) -> tuple[np.ndarray, np.ndarray] | None:
     """Rows, or groups, and their weights. None if it would take more than `most` of them."""
     rng, d, terms = np.random.default_rng(0), len(modes[0].centre), terms_of(None)
     at_centre = terms(modes[0].centre)
-    sway = np.zeros(len(at_centre))
 
-    def drawn(count: int) -> _Cloud:
-        z = np.geomspace(*_REACH, count)[:, np.newaxis] * rng.normal(size=(len(modes), count, d))
-        points = np.vstack([m.centre + one @ m.factor.T for m, one in zip(modes, z, strict=True)])
-        totals = np.empty(len(points))
-        for j, theta in enumerate(points):
-            change = terms(theta) - at_centre
-            totals[j] = change.sum()
-            sway[:] += np.nan_to_num(np.abs(change) / np.abs(change).sum())
+    def cloud_at(points: np.ndarray) -> _Cloud:
+        totals = np.array([np.sum(terms(theta) - at_centre) for theta in points])
         return _Cloud(points[np.isfinite(totals)], totals[np.isfinite(totals)])
 
     def changes(units: np.ndarray, cloud: _Cloud) -> np.ndarray:
         some = terms_of(units)
         return np.array([some(theta) for theta in cloud.points]) - at_centre[units]
 
-    cloud = drawn(120 + 3 * d * d)
+    if (count := 120 + 3 * d * d) > _MOST_POINTS:
+        return None
+    # A row that sways the fit is the likelier to be a candidate.
+    moves = (np.abs(terms(theta) - at_centre) for mode in modes for theta in mode.outline())
+    sway = np.array(sum(np.nan_to_num(move / move.sum()) for move in moves))
+    share = (sway / sway.sum() + 1 / len(sway)) / 2
+
+    cloud = cloud_at(_around(modes, count, rng))
     for attempt in range(_ROUNDS):
-        if len(cloud.points) > _MOST_POINTS:
-            break
-        # A row that sways the fit is the likelier to be a candidate.
-        chance = _CANDIDATES * len(cloud.points) * (sway / sway.sum() + 1 / len(sway)) / 2
-        units, scale = np.flatnonzero(rng.random(len(sway)) < chance), cloud.importance
+        is_candidate = rng.random(len(share)) < _CANDIDATES * len(cloud.points) * share
+        units, scale = np.flatnonzero(is_candidate), cloud.importance
         columns, goal = scale[:, np.newaxis] * changes(units, cloud), scale * cloud.totals
-        weight = _few_weights(columns, goal, _FIT / 3**attempt, most)
-        if weight is None:
+        if (weight := _few_weights(columns, goal, _FIT / 2**attempt, most)) is None:
             break
         units, weight = units[weight > 0], weight[weight > 0]
-        fresh = drawn(len(cloud.points) // len(modes))
-        if np.all(
-            np.abs(changes(units, fresh) @ weight - fresh.totals) * fresh.importance < _ERROR
-        ):
+        draws = draws_of(units, weight, rng)
+        test = cloud_at(np.vstack([_outermost(draws, modes[0]), _around(modes, _TESTED, rng)]))
+        if np.all(np.abs(changes(units, test) @ weight - test.totals) * test.importance < _ERROR):
             return units, weight
-        cloud = _Cloud(*map(np.concatenate, zip(cloud, fresh, strict=True)))
+        more = cloud_at(np.vstack([rng.choice(draws, count // 2), _around(modes, count // 2, rng)]))
+        cloud = _Cloud(*map(np.concatenate, zip(cloud, test, more, strict=True)))
     return None
+
+
+def _around(modes: list[Ellipsoid], count: int, rng: np.random.Generator) -> np.ndarray:
+    z = rng.normal(size=(len(modes), count, len(modes[0].centre)))
+    z *= np.geomspace(*_REACH, count)[:, np.newaxis]
+    return np.vstack([m.centre + one @ m.factor.T for m, one in zip(modes, z, strict=True)])
+
+
+def _outermost(draws: np.ndarray, mode: Ellipsoid) -> np.ndarray:
+    """A long tail takes the chains where no cloud about a mode would go."""
+    draws = np.unique(draws, axis=0)
+    distances = np.linalg.norm(np.linalg.solve(mode.factor, (draws - mode.centre).T), axis=0)
+    return draws[np.argsort(distances)[-_TESTED:]]
 
 
 def _few_weights(columns: np.ndarray, goal: np.ndarray, rms: float, most: int) -> np.ndarray | None:

@@ -15,6 +15,11 @@ from lecture_models.samplers.compiled.ellipsoid import triangular
 _PROBE = 0.3  # the finite-difference step, in sd
 _NO_MASS = 15.0  # in log mass below another peak
 _STRIDES = np.r_[0.0, 2.0 ** np.arange(3, -8, -1)]
+_MISGUIDED = 0.15  # a guide's error in a curvature, as a share of it
+_TOO_FAR = 300  # in sd: a tilted guide may have no peak
+
+type LogDensity = Callable[[np.ndarray], np.ndarray]
+"""It takes many points, one a row."""
 
 
 class Mode(NamedTuple):
@@ -26,12 +31,13 @@ class Mode(NamedTuple):
         return self.height + np.log(self.ellipsoid.factor.diagonal()).sum()
 
 
-def find_modes(
-    log_density: Callable[[np.ndarray], np.ndarray], starts: Iterable[Ellipsoid]
-) -> list[Mode]:
-    """The distinct peaks with any mass, the heaviest first. `log_density` takes many points."""
-    peaks = [_peak_from(log_density, start) for start in starts]
-    peaks.sort(key=lambda mode: -np.nan_to_num(mode.log_mass, nan=-np.inf))
+def find_modes(log_density: LogDensity, starts: Iterable[Ellipsoid]) -> list[Mode]:
+    return distinct([_peak_from(log_density, start) for start in starts])
+
+
+def distinct(peaks: list[Mode]) -> list[Mode]:
+    """Those with any mass, each once, the heaviest first."""
+    peaks = sorted(peaks, key=lambda mode: -np.nan_to_num(mode.log_mass, nan=-np.inf))
     modes = peaks[:1]
     for peak in peaks[1:]:
         gaps = (
@@ -43,7 +49,7 @@ def find_modes(
     return modes
 
 
-def _peak_from(log_density: Callable[[np.ndarray], np.ndarray], start: Ellipsoid) -> Mode:
+def _peak_from(log_density: LogDensity, start: Ellipsoid) -> Mode:
     """Rows with no error make a funnel at zero scatter, which is ever higher and holds no mass."""
     height = float(log_density(start.centre[np.newaxis])[0])
     stay = Mode(Ellipsoid(start.centre, triangular(start.factor)), height)
@@ -51,7 +57,7 @@ def _peak_from(log_density: Callable[[np.ndarray], np.ndarray], start: Ellipsoid
     return stay if stay.log_mass > peak.log_mass + _NO_MASS else peak
 
 
-def climb(log_density: Callable[[np.ndarray], np.ndarray], start: Ellipsoid) -> Mode:
+def climb(log_density: LogDensity, start: Ellipsoid) -> Mode:
     """Newton's method in coordinates that it whitens as it goes, so that units do not matter.
 
     It moves only along the columns of the starting factor.
@@ -78,6 +84,38 @@ def climb(log_density: Callable[[np.ndarray], np.ndarray], start: Ellipsoid) -> 
         if gain < 0.03 and 0.25 < sizes[0] <= sizes[-1] < 4:
             break
     return Mode(Ellipsoid(centre, triangular(factor)), float(height))
+
+
+def guided_climb(log_density: LogDensity, guide: LogDensity, start: Ellipsoid) -> Mode:
+    """Climb a cheap `guide`, tilted to have the density's height and gradient where it last stood.
+
+    That takes 2d + 1 points of the density a step, where Newton's method takes d². If the guide's
+    curvature proves wrong, the density itself is climbed.
+    """
+    centre, factor = start
+    for _ in range(4):
+        points = centre + np.vstack([np.zeros(len(centre)), factor.T, -factor.T])
+        heights, guessed = log_density(points), guide(points)
+        if not np.isfinite([heights, guessed]).all():
+            break
+        gap, *others = heights - guessed
+        ahead, behind = np.reshape(others, (2, -1)) - gap
+        tilt = np.linalg.solve(factor.T, (ahead - behind) / 2)
+        tilted = functools.partial(_tilted, guide, centre, gap, tilt)
+        peak = climb(tilted, Ellipsoid(centre, factor))
+        moved = np.linalg.norm(np.linalg.solve(factor, peak.ellipsoid.centre - centre))
+        if moved < 1 and np.abs(ahead + behind).max() < _MISGUIDED:
+            return peak
+        if not 1 <= moved < _TOO_FAR:
+            break
+        centre, factor = peak.ellipsoid
+    return _peak_from(log_density, start)
+
+
+def _tilted(
+    guide: LogDensity, centre: np.ndarray, gap: float, tilt: np.ndarray, points: np.ndarray
+) -> np.ndarray:
+    return guide(points) + gap + (points - centre) @ tilt
 
 
 @functools.cache

@@ -11,7 +11,13 @@ from lecture_models.core.draws import make_tree
 from lecture_models.core.problem import Point, Shortcut
 from lecture_models.models.intrinsic_scatter.by_hand import density
 from lecture_models.models.intrinsic_scatter.by_hand.layout import Layout, Rows
-from lecture_models.models.intrinsic_scatter.by_hand.modes import Mode, find_modes
+from lecture_models.models.intrinsic_scatter.by_hand.modes import (
+    LogDensity,
+    Mode,
+    distinct,
+    find_modes,
+    guided_climb,
+)
 from lecture_models.models.intrinsic_scatter.by_hand.parameters import Parameters
 from lecture_models.models.intrinsic_scatter.by_hand.starts import starts
 from lecture_models.models.intrinsic_scatter.by_hand.summaries import (
@@ -25,7 +31,7 @@ from lecture_models.models.intrinsic_scatter.spec.spec import Spec
 from lecture_models.samplers.compiled.jit import at_many_points
 
 _MAIN_MODE = 5.0  # in log mass below the heaviest: about 1%
-_SEARCHED = 1000  # rows
+_SEARCHED, _GUIDING = 1000, 4000  # rows
 _ROUGH_ERROR = 0.05  # in the log likelihood
 
 
@@ -104,15 +110,27 @@ class Posterior:
         spec, log_density = self.spec, at_many_points(*self.whole_target)
         if spec.is_plain or spec.groups or len(spec.data) < 2 * _SEARCHED:
             return find_modes(log_density, starts(spec, self.weighted_fit, log_density))
-        some = spec.data.thinned(_SEARCHED)
-        some = replace(some, weight=some.weight * len(spec.data) / _SEARCHED)
-        rough = at_many_points(*Posterior(spec.on(some)).whole_target)
+        rough = self._thinned(_SEARCHED)
         found = find_modes(rough, starts(spec, self.weighted_fit, rough))
-        return find_modes(log_density, [mode.ellipsoid for mode in found])
+        if len(spec.data) < 2 * _GUIDING or spec.outliers:  # a few rows cannot show rare ones
+            return find_modes(log_density, [mode.ellipsoid for mode in found])
+        guide = self._thinned(_GUIDING)
+        return distinct([guided_climb(log_density, guide, mode.ellipsoid) for mode in found])
+
+    def _thinned(self, rows: int) -> LogDensity:
+        """The density if the table were made of copies of so many of its rows."""
+        some = self.spec.data.thinned(rows)
+        some = replace(some, weight=some.weight * len(self.spec.data) / rows)
+        return at_many_points(*Posterior(self.spec.on(some)).whole_target)
 
     @property
     def main_modes(self) -> list[Mode]:
         return [m for m in self.modes if m.log_mass > self.modes[0].log_mass - _MAIN_MODE]
+
+    def starts(self, chains: int, rng: np.random.Generator) -> np.ndarray:
+        """Chains start in every mode that matters, so that R-hat shows it if they cannot cross."""
+        modes = self.main_modes
+        return np.vstack([modes[c % len(modes)].ellipsoid.starts(1, rng) for c in range(chains)])
 
     def outline(self) -> Point:
         """A few points with the mean and covariance of the main mode: a hint for PyMC's steps."""

@@ -25,16 +25,10 @@ def samplers(posterior: Posterior) -> dict[str, Sampler]:
     return found
 
 
-def _starts(posterior: Posterior, chains: int, rng: np.random.Generator) -> np.ndarray:
-    """Chains start in every mode that matters, so that R-hat shows it if they cannot cross."""
-    modes = posterior.main_modes
-    return np.vstack([modes[c % len(modes)].ellipsoid.starts(1, rng) for c in range(chains)])
-
-
 def _by_metropolis(
     posterior: Posterior, settings: Settings, rng: np.random.Generator
 ) -> xr.DataTree:
-    starts, guess = _starts(posterior, settings.chains, rng), posterior.modes[0].ellipsoid
+    starts, guess = posterior.starts(settings.chains, rng), posterior.modes[0].ellipsoid
     return posterior.tree(*adaptive_metropolis(*posterior.target, starts, settings, rng, guess))
 
 
@@ -46,7 +40,7 @@ def _by_gibbs(posterior: Posterior, settings: Settings, rng: np.random.Generator
     plan = Plan(fit.coefficients, fit.scatter, axes, axes @ fit.to_line.T, width, *scratch)
     chain = with_updates(gibbs_chain, (sweep,), (posterior.layout, fit.nodes, plan))
 
-    x = np.hstack([_starts(posterior, settings.chains, rng), np.ones((settings.chains, len(axes)))])
+    x = np.hstack([posterior.starts(settings.chains, rng), np.ones((settings.chains, len(axes)))])
     run_chains(chain, x, settings.tune, rng)
     draws, _ = run_chains(chain, x, settings.draws, rng, settings.progress)
     return posterior.tree(draws[..., : len(posterior.parameters)])

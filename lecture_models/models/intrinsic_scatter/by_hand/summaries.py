@@ -8,16 +8,19 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from lecture_models.core.settings import Settings
 from lecture_models.models.intrinsic_scatter.by_hand.coreset import choose_units
 from lecture_models.models.intrinsic_scatter.by_hand.layout import Rows
 from lecture_models.models.intrinsic_scatter.spec.groups import STEPS
 from lecture_models.models.intrinsic_scatter.spec.spec import Spec
+from lecture_models.samplers.compiled import adaptive_metropolis
 
 if TYPE_CHECKING:
     from lecture_models.models.intrinsic_scatter.by_hand.posterior import Posterior
 
 CORESET_ABOVE = 120
-"""More rows or groups than this give way to a weighted subset, if half as many will do."""
+"""More rows or groups than this give way to a weighted subset, if that saves a third of them."""
+_PILOT = Settings(draws=150, tune=120)
 _GRID_ERROR = 0.002  # in the log likelihood, across the posterior
 
 
@@ -67,7 +70,14 @@ def coreset(posterior: Posterior, spec: Spec) -> Spec:
         arrays = Rows.of(some, some.terms)
         return lambda theta: posterior.unit_terms(theta, arrays)
 
-    chosen = choose_units(terms_of, [mode.ellipsoid for mode in posterior.modes], most=count // 2)
+    modes = [mode.ellipsoid for mode in posterior.modes]
+
+    def draws_of(units: np.ndarray, weight: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        target = replace(posterior, spec=subset(units, weight)).whole_target
+        starts = posterior.starts(_PILOT.chains, rng)
+        return np.concatenate(adaptive_metropolis(*target, starts, _PILOT, rng, modes[0])[0])
+
+    chosen = choose_units(terms_of, draws_of, modes, most=2 * count // 3)
     return subset(*chosen) if chosen else spec
 
 
