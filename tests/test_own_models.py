@@ -5,6 +5,8 @@ import warnings
 import numpy as np
 import pandas as pd
 import pymc as pm
+import pytensor
+import pytensor.tensor as pt
 import pytest
 from scipy import stats
 
@@ -13,6 +15,7 @@ from lecture_models.checking.methods import Methods
 from lecture_models.checking.setting_aside import set_aside
 from lecture_models.checking.users_problem import as_problem
 from lecture_models.core.draws import make_tree
+from lecture_models.pymc_bridge.graph_size import graph_size
 from lecture_models.testing import assert_agrees
 from lecture_models.verdict import Run
 from studies.false_alarms import autoregressive
@@ -156,3 +159,24 @@ def test_a_method_is_set_aside_only_if_two_kinds_remain_and_it_saw_nothing_new()
     assert aside(["pymc-slice", "compiled-slice"], slow) == []
     assert aside(COMPILED, slow - [[0], [0], [0], [9]]) == []
     assert aside(COMPILED, slow, "reference") == []
+
+
+def test_slice_does_not_wander_where_the_density_is_undefined():
+    with pm.Model() as model:
+        a = pm.Normal("a", 0, 3, initval=1.0)
+        pm.Potential("gamma", pt.log(a) - a)
+    assert lm.sample(model, "pymc-slice", draws=1000, rng=1)["posterior"]["a"].min() > 0
+
+
+def test_the_work_of_a_density_is_read_without_running_it():
+    def size(rows, through=lambda mean: mean):
+        with pm.Model() as model:
+            pm.Normal("y", through(pm.Normal("m")), observed=pm.Data("data", np.zeros(rows)))
+        return graph_size(model.logp(), 1)
+
+    @pytensor.wrap_py([pt.dscalar], [pt.dscalar])
+    def black_box(mean):
+        raise AssertionError
+
+    assert size(10_000) == pytest.approx(10 * size(1000), rel=0.1)
+    assert size(10, black_box) > 100 * size(10)

@@ -75,7 +75,7 @@ class Rounds:
         mixed = []
         for name in names:
             self.efforts[name] = effort = self.efforts[name].advanced(self.methods, bars)
-            if effort.run and effort.run.mixed:
+            if effort.run and effort.run.mixed and name != "reference":  # a user's may be partial
                 mixed.append(effort.run)
                 self._show(effort.run.estimates, bars)
         marginals = self.stated().marginals

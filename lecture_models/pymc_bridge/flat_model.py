@@ -1,5 +1,6 @@
 """A PyMC model as a function of one unconstrained vector."""
 
+import math
 from collections.abc import Collection
 from functools import cached_property
 from typing import Any
@@ -19,11 +20,12 @@ from pytensor.graph.basic import equal_computations
 from pytensor.graph.replace import vectorize_graph
 from pytensor.graph.rewriting.basic import in2out
 from pytensor.graph.rewriting.utils import rewrite_graph
-from pytensor.graph.traversal import ancestors, graph_inputs
+from pytensor.graph.traversal import graph_inputs
 from pytensor.tensor.rewriting.basic import local_view_op
 
 from lecture_models.core.draws import make_tree
 from lecture_models.core.errors import DataError
+from lecture_models.pymc_bridge.graph_size import graph_size
 from lecture_models.pymc_bridge.precision import require_double_precision
 from lecture_models.samplers.compiled import Ellipsoid
 
@@ -135,12 +137,7 @@ class FlatModel:
 
     @cached_property
     def density_size(self) -> int:
-        """How many numbers go into the log density, in all the steps of its graph as written."""
-        log_density, vector = self.log_density_graph()
-        tensors = [v for v in ancestors([log_density]) if isinstance(v, pt.TensorVariable)]
-        with np.errstate(all="ignore"), pytensor.config.change_flags(cxx=""):
-            every = pytensor.function([vector], tensors, mode=_AS_WRITTEN, on_unused_input="ignore")
-            return sum(np.size(value) for value in every(self.start))
+        return graph_size(self.model.logp(), len(self.start))
 
     @cached_property
     def _function(self) -> Any:
@@ -148,7 +145,9 @@ class FlatModel:
         return compile_graph([vector], log_density, mode="NUMBA", trust_input=True)
 
     def log_density_at(self, vector: np.ndarray) -> float:
-        return float(self._function(vector))
+        """Minus infinity where it is undefined, since PyMC's Slice would accept a NaN."""
+        value = float(self._function(vector))
+        return value if math.isfinite(value) else -math.inf
 
     @cached_property
     def _for_numba(self) -> Any:

@@ -11,6 +11,7 @@ from pymc.model.transform.conditioning import remove_value_transforms
 
 import lecture_models as lm
 from lecture_models.models.intrinsic_scatter.by_hand.modes import climb
+from lecture_models.models.intrinsic_scatter.outputs.scatter_limit import scatter_is_a_limit
 from lecture_models.pymc_bridge.transforms import Whiten, WhitenBentLog, WhitenLog, WhitenLogit
 from lecture_models.samplers.compiled.jit import at_many_points
 from lecture_models.testing import assert_agrees
@@ -112,6 +113,35 @@ def test_another_prior_is_not_tried_on_a_subset_that_was_made_for_elsewhere():
         for one in (result.account.other_priors["the default priors"], problem.exact())
     )
     assert found.mean() == pytest.approx(right.mean(), abs=0.1 * right.std())
+
+
+def test_a_strong_prior_does_not_make_a_clear_scatter_a_limit():
+    columns = simulated_line(np.random.default_rng(0), 400, x_err=0.3, scatter=0.4)
+    for slope in "default", "normal(3, 0.02)":
+        assert not scatter_is_a_limit(lm.IntrinsicScatter(**columns, slope_prior=slope).posterior)
+    columns = simulated_line(np.random.default_rng(0), 400, x_err=0.3, scatter=0)
+    assert scatter_is_a_limit(lm.IntrinsicScatter(**columns).posterior)
+
+
+@pytest.mark.parametrize("rows", [2100, 9000])
+def test_a_predictor_that_two_rows_have_is_fitted_in_a_large_table(rows):
+    columns, rare = simulated_line(np.random.default_rng(0), rows, x_err=0.3), np.zeros(rows)
+    rare[1:3] = 1
+    columns |= {"x": np.c_[columns["x"], rare], "x_err": np.c_[columns["x_err"], np.zeros(rows)]}
+    posterior = lm.IntrinsicScatter(**columns).posterior
+    scatter = posterior.variables(posterior.modes[0].ellipsoid.outline())["scatter"]
+    assert scatter.mean() == pytest.approx(0.4, abs=4 * scatter.std())
+    assert scatter.std() < 0.03
+
+
+def test_a_users_reference_for_one_variable_leaves_the_model_checks_to_ours():
+    problem = line(50)
+    exact = problem.exact()["scatter"]
+
+    def independent(settings, rng):
+        return {"scatter": exact.ppf(rng.random((settings.chains, settings.draws)))}
+
+    assert lm.check(problem, methods="reference-metropolis", reference=independent, rng=1).suits
 
 
 def test_a_guided_climb_finds_the_peak_that_newtons_method_does():

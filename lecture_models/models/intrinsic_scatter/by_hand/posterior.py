@@ -1,6 +1,6 @@
 """The hand-derived posterior: a compiled density of theta, and theta as named variables."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -21,6 +21,7 @@ from lecture_models.models.intrinsic_scatter.by_hand.modes import (
 from lecture_models.models.intrinsic_scatter.by_hand.parameters import Parameters
 from lecture_models.models.intrinsic_scatter.by_hand.starts import starts
 from lecture_models.models.intrinsic_scatter.by_hand.summaries import (
+    by_leverage,
     coreset,
     fine_enough,
     summary_in_words,
@@ -118,10 +119,8 @@ class Posterior:
         return distinct([guided_climb(log_density, guide, mode.ellipsoid) for mode in found])
 
     def _thinned(self, rows: int) -> LogDensity:
-        """The density if the table were made of copies of so many of its rows."""
-        some = self.spec.data.thinned(rows)
-        some = replace(some, weight=some.weight * len(self.spec.data) / rows)
-        return at_many_points(*Posterior(self.spec.on(some)).whole_target)
+        """The density, roughly, from about so many rows."""
+        return at_many_points(*Posterior(by_leverage(self.spec, rows)).whole_target)
 
     @property
     def main_modes(self) -> list[Mode]:

@@ -54,6 +54,17 @@ def fine_enough(posterior: Posterior) -> Spec:
     return trial
 
 
+def by_leverage(spec: Spec, count: int) -> Spec:
+    """On a weighted sample of about `count` rows, with every row that a coefficient rests on."""
+    data = spec.data
+    design = np.c_[np.ones(len(data)), spec.scaled.standardised(data.x)]
+    design /= np.sqrt(data.y_var + spec.scaled.residual_variance)[:, np.newaxis]
+    leverage = np.sum(np.linalg.qr(design)[0] ** 2, axis=1)
+    chance = np.minimum(count * (leverage / leverage.sum() + 1 / len(data)) / 2, 1)
+    rows = np.flatnonzero(np.random.default_rng(0).random(len(data)) < chance)
+    return spec.subset(rows, data.weight[rows] / chance[rows])
+
+
 def coreset(posterior: Posterior, spec: Spec) -> Spec:
     """`spec`, on a weighted subset of its rows or groups if they are many."""
     rows, count = posterior.rows, len(posterior.rows.weight)

@@ -25,20 +25,23 @@ def scatter_is_a_limit(posterior: Posterior) -> bool:
     if posterior.spec.scatter.constants:
         return False
     typical = np.log(posterior.spec.scaled.residual_variance) / 2
-    usual = with_default_priors(posterior.working.spec)
+    usual = with_default_priors(posterior.spec)
     usual = replace(usual, scatter=Scatter(usual.scatter.prior))  # theta then holds its plain log
-    flat = Posterior(replace(usual, line=usual.line.flat(), scatter=Scatter(Flat())))
-    log_density, [entry] = at_many_points(*flat.target), flat.parameters.entries("scatter")
-    centre, factor = Posterior(usual).modes[0].ellipsoid
+    fitted = posterior.under(usual)
+    flat = replace(usual, line=usual.line.flat(), scatter=Scatter(Flat()))
+    # The climbs may be on a subset. Their heights are the rows' own, as no subset holds near zero.
+    quick, whole = (Posterior(flat.with_rows_of(one.spec)) for one in (fitted.working, posterior))
+    guide, log_density = at_many_points(*quick.whole_target), at_many_points(*whole.whole_target)
+    [entry], (centre, factor) = whole.parameters.entries("scatter"), fitted.modes[0].ellipsoid
     rest = np.arange(len(centre)) != entry
     held = factor[:, rest] * rest[:, np.newaxis]
 
     def log_likelihood(log_scatter: float) -> float:
-        start = np.where(rest, centre, log_scatter)
-        if not rest.any():
-            return log_density(start[np.newaxis])[0] - log_scatter
-        mode = climb(log_density, Ellipsoid(start, held))
-        return mode.height - log_scatter + np.linalg.slogdet(mode.ellipsoid.factor[rest])[1]
+        peak = Ellipsoid(np.where(rest, centre, log_scatter), held)
+        if rest.any():
+            peak = climb(guide, peak).ellipsoid
+        height = log_density(peak.centre[np.newaxis])[0]
+        return height - log_scatter + np.linalg.slogdet(peak.factor[rest])[1]
 
     sd = np.linalg.norm(factor[entry])
     best = max(map(log_likelihood, (centre[entry], centre[entry] - sd / 2, typical)))
