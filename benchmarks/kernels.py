@@ -57,7 +57,7 @@ def _rows() -> Iterator[list[str]]:
         cells = [name]
         for kernel, draws in ("metropolis", 20_000), ("slice", 10_000):
             stock = rate(
-                compiled_once(problem, f"pymc-{kernel}", draws, 1000), exact, truth, repeats=1
+                compiled_once(problem, f"pymc-{kernel}", draws // 2, 500), exact, truth, repeats=1
             )
             ours = rate(compiled_once(problem, f"compiled-{kernel}", draws, 1000), exact, truth)
             cells += [stock.text(), ours.text(stock)]

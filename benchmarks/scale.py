@@ -14,9 +14,9 @@ from lecture_models.models import MODELS
 from studies import designs
 from studies.common import print_table, simulated_line
 
-BY_COMMAND = 10, 120, 400, 2000, 100_000
-"""Subsets begin above 120 rows and nodes above 2,000, so a cliff would be steepest at those."""
-BY_API = 1000, 10_000
+BY_COMMAND = 10, 120, 2000, 100_000
+"""PyMC's steps get a subset above 120 rows and nodes above 2,000, so those are the worst sizes."""
+BY_API = 400, 10_000
 MILLION = 1_000_000
 API = """import lecture_models as lm
 result = lm.check(lm.{model}(lm.read_table("table.csv"), **{arguments!r}), rng=1)
