@@ -87,7 +87,7 @@ def main() -> None:
     print_table(
         [
             "Tully-Fisher",
-            "Typed from the slide",
+            "Typed from the lecture",
             "Our factory, `pm.sample`",
             "Our factory, `lm.sample`",
         ],
