@@ -85,7 +85,12 @@ def check(
         available.references["reference"] = reference
         names.append("reference")
     options = {"draws": draws, "tune": tune, "chains": chains}
-    available.settings(names[0], **options)  # refuses before any compilation
+    may_grow = draws is None
+
+    def effort(name: str) -> Effort:
+        return Effort(name, available.settings(name, **options), seed, budget if may_grow else 0)
+
+    efforts = {name: effort(name) for name in names}
     if set(names) - set(available.references):
         _ = available.flat  # build, or refuse, once and before any fork
     stated = cache(lambda: Stated(problem.exact() if exact is None else exact))
@@ -96,14 +101,9 @@ def check(
         given["reference"] = available.diagnosed(
             "reference", given_tree(reference, stated().labels)
         )
-    may_grow = draws is None
-
-    def effort(name: str) -> Effort:
-        return Effort(name, available.settings(name, **options), seed, budget if may_grow else 0)
-
     rounds = Rounds(
         available,
-        efforts={name: effort(name) for name in names},
+        efforts=efforts,
         reserves=lambda: map(effort, available.nuts if may_grow and not methods else []),
         given=given,
         stated=stated,

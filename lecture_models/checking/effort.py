@@ -28,7 +28,7 @@ class Effort:
     first: Settings
     seed: int
     seconds: float | None
-    """Its budget. With None, that is `MAX_WORK`, and costs are counted in evaluations."""
+    """Its budget, or 0 for one run. None means `MAX_WORK`, with costs counted in evaluations."""
     run: Run | None = None
     costs: tuple[float, ...] = ()
     growth: float = 1.0

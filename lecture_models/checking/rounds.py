@@ -1,7 +1,7 @@
 """The course of a check: run every method, judge, and run the suspects again at greater length."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import xarray as xr
@@ -36,7 +36,7 @@ class Rounds:
     with_checks: bool
     preview: Preview | None
     _answer: Answer | None = None
-    _scrutinies: list[tuple[xr.DataTree, Scrutiny | None]] = field(default_factory=list)
+    _scrutinised: tuple[xr.DataTree, Scrutiny | None] | None = None
 
     def result(self, cores: int | None, bars: Bars) -> Result:
         pending = list(self.efforts)
@@ -60,9 +60,9 @@ class Rounds:
         """The model checks, which may have been made on these very draws already."""
         if not self.with_checks:
             return None
-        if not (self._scrutinies and self._scrutinies[-1][0] is draws):
-            self._scrutinies.append((draws, self.methods.problem.scrutinise(draws)))
-        return self._scrutinies[-1][1]
+        if self._scrutinised is None or self._scrutinised[0] is not draws:
+            self._scrutinised = draws, self.methods.problem.scrutinise(draws)
+        return self._scrutinised[1]
 
     def _advance(self, names: Sequence[str], cores: int | None, bars: Bars) -> None:
         on_pymc = [name for name in names if is_on_pymc(name)]

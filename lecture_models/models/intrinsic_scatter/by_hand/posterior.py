@@ -113,7 +113,7 @@ class Posterior:
             return find_modes(log_density, starts(spec, self.weighted_fit, log_density))
         rough = self._thinned(_SEARCHED)
         found = find_modes(rough, starts(spec, self.weighted_fit, rough))
-        if len(spec.data) < 2 * _GUIDING or spec.outliers:  # a few rows cannot show rare ones
+        if len(spec.data) < 2 * _GUIDING or spec.outliers:  # a guide would miss rare outliers
             return find_modes(log_density, [mode.ellipsoid for mode in found])
         guide = self._thinned(_GUIDING)
         return distinct([guided_climb(log_density, guide, mode.ellipsoid) for mode in found])
