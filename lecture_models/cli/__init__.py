@@ -47,6 +47,7 @@ def main() -> None:
     """A failure of the machine gets one line. Any other exception is a bug, with its traceback."""
     stop_on_signals()
     gc.set_threshold(200_000)  # importing PyMC makes a million objects, and next to no garbage
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would slow our workers
     try:
         status = _run_as_a_process()
     except (MachineError, MemoryError, OSError) as error:

@@ -1,6 +1,7 @@
 """Columns of names: factors, whose offsets are free, and groups, whose offsets are pooled."""
 
 import re
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -92,3 +93,12 @@ def _dtype(table: Any, spec: Any, name: str) -> Any:
 def _natural(level: str) -> list[Any]:
     parts = re.split(r"(\d+)", level.casefold())
     return [int(part) if i % 2 else part for i, part in enumerate(parts)]
+
+
+def combinations(columns: Iterable[np.ndarray], rows: int) -> np.ndarray:
+    """A code from 0 for each row, the same where all the columns are."""
+    codes = np.zeros(rows, int)
+    for column in columns:
+        own = np.unique(column, return_inverse=True)[1]
+        codes = np.unique(codes * rows + own, return_inverse=True)[1]
+    return codes

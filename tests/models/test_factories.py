@@ -144,8 +144,22 @@ def test_a_users_reference_for_one_variable_leaves_the_model_checks_to_ours():
     assert lm.check(problem, methods="reference-metropolis", reference=independent, rng=1).suits
 
 
-def test_a_guided_climb_finds_the_peak_that_newtons_method_does():
+def with_strays(count):
+    columns = simulated_line(np.random.default_rng(3), 20_000)
+    columns["y"][:count] += 5
+    return lm.IntrinsicScatter(**columns, outliers=True)
+
+
+def test_a_large_tables_density_in_blocks_is_that_of_its_rows():
     posterior = line(20_000, x_err=0.5).posterior
+    points = posterior.modes[0].ellipsoid.outline()
+    whole = at_many_points(*posterior.whole_target)(points)
+    assert posterior.log_density(points) == pytest.approx(whole, abs=1e-6)
+
+
+@pytest.mark.parametrize("strays", [None, 0, 3, 2000])
+def test_a_guided_climb_finds_the_peak_that_newtons_method_does(strays):
+    posterior = (line(20_000, x_err=0.5) if strays is None else with_strays(strays)).posterior
     [guided] = posterior.modes
     plain = climb(at_many_points(*posterior.whole_target), guided.ellipsoid)
     centre, factor = plain.ellipsoid

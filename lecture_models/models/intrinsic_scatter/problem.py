@@ -45,14 +45,16 @@ class LineProblem(Problem):
     def posterior(self) -> Posterior:
         """The hand-derived posterior. It is made on first use, since it loads Numba."""
         from lecture_models.models.intrinsic_scatter.by_hand.posterior import Posterior
+        from lecture_models.models.intrinsic_scatter.by_hand.reshaping import reshaped
 
-        return Posterior(self.spec)
+        return reshaped(Posterior(self.spec))
 
     def build(self) -> pm.Model:
         from lecture_models.models.intrinsic_scatter.factory.model import build
 
-        spec = replace(self.spec, groups=self.posterior.working.spec.groups)  # with its grid
-        return build(spec, self.posterior.outline())
+        posterior = self.posterior
+        spec = replace(posterior.spec, groups=posterior.working.spec.groups)  # with its grid
+        return build(spec, posterior.outline())
 
     def build_for_steps(self) -> pm.Model:
         from lecture_models.models.intrinsic_scatter.factory.model import build

@@ -56,7 +56,7 @@ def _small_studies(spec: Spec, studies: Studies) -> RicherFit:
         pivot=[0.0, *spec.line.pivot[: data.numeric]], slope_prior=[None, *spec.line.slopes]
     )
     fit, slope = (
-        quick_fit(assemble(wider.reread([extra, *data.readings]), choices)),
+        quick_fit(Posterior(assemble(wider.reread([extra, *data.readings]), choices))),
         label("slope", _SMALLNESS),
     )
     below = float(fit.marginals()[slope].cdf(0.0))
@@ -89,7 +89,7 @@ def _knapp_hartung(spec: Spec) -> float:
 
 def _sparse_counts(spec: Spec, studies: Studies, cells: np.ndarray) -> RicherFit:
     """Expectation propagation: each sparse study gets the normal that acts as its counts would."""
-    data, is_sparse, fit = spec.data, cells.min(axis=0) < _SPARSE, quick_fit(spec)
+    data, is_sparse, fit = spec.data, cells.min(axis=0) < _SPARSE, quick_fit(Posterior(spec))
     y, y_var = data.y.copy(), data.y_var.copy()
     for _ in range(_ROUNDS if is_sparse.any() else 0):
         few, rows = fit.thinned(200), fit.posterior.spec.data.take(is_sparse)
@@ -99,7 +99,7 @@ def _sparse_counts(spec: Spec, studies: Studies, cells: np.ndarray) -> RicherFit
         y[is_sparse], y_var[is_sparse] = matched_normals(
             studies.scale, cells[:, is_sparse], mean, variance
         )
-        fit = quick_fit(spec.on(replace(data, y=y.copy(), y_var=y_var.copy())))
+        fit = quick_fit(Posterior(spec.on(replace(data, y=y.copy(), y_var=y_var.copy()))))
     names = data.take(is_sparse).names()
     return RicherFit(
         name="sparse_counts",

@@ -1,8 +1,7 @@
 """Points of theta with weights: Sobol' points, mapped to a Student-t around each mode."""
 
 import functools
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import gammaln, logsumexp, ndtri, stdtrit
@@ -10,9 +9,9 @@ from scipy.stats import qmc
 
 from lecture_models.core.draws import scalar_draws
 from lecture_models.core.marginals import Tabulated
+from lecture_models.models.intrinsic_scatter.by_hand.modes import LogDensity
 from lecture_models.models.intrinsic_scatter.by_hand.posterior import Posterior
 from lecture_models.samplers.compiled import Ellipsoid
-from lecture_models.samplers.compiled.jit import at_many_points
 
 _DEGREES = 4.0
 _FIRST, _MOST, _FEWEST = 1024, 32_768, 256  # points a mode
@@ -20,10 +19,10 @@ _USEFUL_ESS = 600
 
 
 class Proposal:
-    """An equal mixture of Student-t distributions, for one of a posterior's targets."""
+    """An equal mixture of Student-t distributions, around a posterior's modes."""
 
-    def __init__(self, posterior: Posterior, target: tuple[Any, tuple[Any, ...]]) -> None:
-        self.log_density = at_many_points(*target)
+    def __init__(self, posterior: Posterior, log_density: LogDensity) -> None:
+        self.log_density = log_density
         self.modes = [mode.ellipsoid for mode in posterior.modes]
 
     def weighted(self, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -97,20 +96,20 @@ class Refit(NamedTuple):
         return self._replace(theta=self.theta[kept], weight=weight / weight.sum())
 
 
-def refit(posterior: Posterior, work: float, also: Sequence[Ellipsoid] = ()) -> Refit:
+def refit(posterior: Posterior, work: float, also: Posterior | None = None) -> Refit:
     """`work` is in normal densities. A table too large for it has a posterior that is normal.
 
-    Points are put around the ellipsoids `also`, however little weight they have there.
+    Points are put around the main mode of `also` too, however little weight they have there.
     """
     d, modes = len(posterior.parameters), posterior.modes
-    affordable = work / posterior.cost / (len(modes) + len(also))
+    affordable = work / posterior.cost / (len(modes) + bool(also))
     if affordable < 2 * _FEWEST:
         (centre, factor), z = modes[0].ellipsoid, ndtri(_uniform(d, _MOST // 8) + 2.0**-31)
         log_evidence = modes[0].log_mass + d / 2 * np.log(2 * np.pi)
         return Refit(posterior, centre + z @ factor.T, np.full(len(z), 1 / len(z)), log_evidence)
 
-    proposal = Proposal(posterior, posterior.whole_target)
-    proposal.modes += also
+    proposal = Proposal(posterior, posterior.log_density)
+    proposal.modes += [also.modes[0].ellipsoid] if also else []
     count = min(_FIRST, 2 ** int(np.log2(affordable / 2)))
     proposal.adapt(_student(d, count))
     while True:

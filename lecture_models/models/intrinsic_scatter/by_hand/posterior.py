@@ -1,5 +1,6 @@
 """The hand-derived posterior: a compiled density of theta, and theta as named variables."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -33,6 +34,7 @@ from lecture_models.samplers.compiled.jit import at_many_points
 
 _MAIN_MODE = 5.0  # in log mass below the heaviest: about 1%
 _SEARCHED, _GUIDING = 1000, 4000  # rows
+_BLOCK = 8000  # terms
 _ROUGH_ERROR = 0.05  # in the log likelihood
 
 
@@ -78,6 +80,31 @@ class Posterior:
         """A compiled ``log_density(theta, *args)`` of the `working` rows, and its `args`."""
         return self.working.whole_target
 
+    @cached_property
+    def _blocks(self) -> list[Rows]:
+        """A large table is several times quicker in blocks, whose work stays in the CPU's cache."""
+        if self.spec.groups or len(self.spec.terms.log_weight) <= 2 * _BLOCK:
+            return [self.rows]
+        return [Rows.of(self.spec, block) for block in self.spec.terms.blocks(_BLOCK)]
+
+    @property
+    def log_density(self) -> LogDensity:
+        """Of all the rows."""
+        kernel, args = self.whole_target
+        if self.spec.is_plain or len(self._blocks) == 1:
+            return at_many_points(kernel, args)
+        no_rows = Rows.of(self.spec, self.spec.terms.take(np.arange(0), np.ones(0)))
+        log_prior, first, *rest = (
+            at_many_points(kernel, (self.layout, rows)) for rows in (no_rows, *self._blocks)
+        )
+
+        @np.errstate(invalid="ignore")
+        def total(points: np.ndarray) -> np.ndarray:
+            prior = np.nan_to_num(log_prior(points))
+            return sum((block(points) - prior for block in rest), first(points))
+
+        return total
+
     @property
     def cost(self) -> int:
         """About how many normal densities one evaluation takes."""
@@ -103,24 +130,34 @@ class Posterior:
     def unit_terms(self, theta: np.ndarray, rows: Rows | None = None) -> np.ndarray:
         """The log likelihood of each row or, with groups, of each group."""
         terms = density.group_terms if self.spec.groups else density.row_terms
-        return terms(self.values(theta), self.layout, rows or self.rows)
+        values, blocks = self.values(theta), [rows] if rows else self._blocks
+        return np.concatenate([terms(values, self.layout, block) for block in blocks])
 
     @cached_property
     def modes(self) -> list[Mode]:
         """In a large table they are sought on some of the rows, and then moved to fit them all."""
-        spec, log_density = self.spec, at_many_points(*self.whole_target)
+        spec, log_density = self.spec, self.log_density
         if spec.is_plain or spec.groups or len(spec.data) < 2 * _SEARCHED:
             return find_modes(log_density, starts(spec, self.weighted_fit, log_density))
         rough = self._thinned(_SEARCHED)
         found = find_modes(rough, starts(spec, self.weighted_fit, rough))
-        if len(spec.data) < 2 * _GUIDING or spec.outliers:  # a guide would miss rare outliers
+        if len(spec.data) < 2 * _GUIDING:
             return find_modes(log_density, [mode.ellipsoid for mode in found])
-        guide = self._thinned(_GUIDING)
+        guide = self._thinned(_GUIDING, kept=self._likely_outliers(found[0], _GUIDING // 4))
         return distinct([guided_climb(log_density, guide, mode.ellipsoid) for mode in found])
 
-    def _thinned(self, rows: int) -> LogDensity:
-        """The density, roughly, from about so many rows."""
-        return at_many_points(*Posterior(by_leverage(self.spec, rows)).whole_target)
+    def _thinned(self, rows: int, kept: Sequence[int] = ()) -> LogDensity:
+        """The density, roughly, from about so many rows and those that are `kept`."""
+        return Posterior(by_leverage(self.spec, rows, kept)).log_density
+
+    def _likely_outliers(self, mode: Mode, count: int) -> Sequence[int]:
+        """The rows that gain most from greater odds. A sample by chance would miss rare ones."""
+        if not self.spec.outliers:
+            return ()
+        centre, greater = mode.ellipsoid.centre, mode.ellipsoid.centre.copy()
+        greater[self.parameters.entries("outlier_odds")] += 1
+        gain = self.unit_terms(greater) - self.unit_terms(centre)
+        return np.argpartition(-gain, count)[:count].tolist()
 
     @property
     def main_modes(self) -> list[Mode]:
@@ -150,8 +187,8 @@ class Posterior:
             return whole
         quick = Posterior(other.with_rows_of(self.working.spec))
         points = np.vstack([mode.ellipsoid.outline() for mode in quick.modes])
-        ours, theirs = (at_many_points(*one.whole_target)(points) for one in (quick, whole))
-        return quick if np.ptp(ours - theirs) < _ROUGH_ERROR else whole
+        error = np.ptp(quick.log_density(points) - whole.log_density(points))
+        return quick if error < _ROUGH_ERROR else whole
 
     def shortcut(self) -> Shortcut | None:
         description = summary_in_words(self.spec, self.working.spec)

@@ -25,7 +25,7 @@ _LEVELS = np.array(list(PROBABILITIES.values()))
 
 
 def by_sobol(posterior: Posterior, *, rough: bool = False) -> dict[str, Tabulated] | None:
-    proposal, rng = Proposal(posterior, posterior.target), np.random.default_rng(0)
+    proposal, rng = Proposal(posterior, posterior.working.log_density), np.random.default_rng(0)
     d, cost = len(posterior.parameters), posterior.working.cost
 
     def weighted_points(engine: qmc.Sobol, count: int) -> tuple[np.ndarray, np.ndarray]:

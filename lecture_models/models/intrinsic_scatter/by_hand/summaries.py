@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -54,13 +54,14 @@ def fine_enough(posterior: Posterior) -> Spec:
     return trial
 
 
-def by_leverage(spec: Spec, count: int) -> Spec:
-    """On a weighted sample of about `count` rows, with every row that a coefficient rests on."""
+def by_leverage(spec: Spec, count: int, kept: Sequence[int] = ()) -> Spec:
+    """On a weighted sample of about `count` rows, the `kept`, and any that a slope rests on."""
     data = spec.data
     design = np.c_[np.ones(len(data)), spec.scaled.standardised(data.x)]
     design /= np.sqrt(data.y_var + spec.scaled.residual_variance)[:, np.newaxis]
     leverage = np.sum(np.linalg.qr(design)[0] ** 2, axis=1)
     chance = np.minimum(count * (leverage / leverage.sum() + 1 / len(data)) / 2, 1)
+    chance[list(kept)] = 1
     rows = np.flatnonzero(np.random.default_rng(0).random(len(data)) < chance)
     return spec.subset(rows, data.weight[rows] / chance[rows])
 
@@ -77,6 +78,8 @@ def coreset(posterior: Posterior, spec: Spec) -> Spec:
         return spec.subset(members, weight[np.searchsorted(units, unit[members])])
 
     def terms_of(units: np.ndarray | None) -> Callable[[np.ndarray], np.ndarray]:
+        if units is None and spec is posterior.spec:
+            return posterior.unit_terms
         some = spec if units is None else subset(units, np.ones(len(units)))
         arrays = Rows.of(some, some.terms)
         return lambda theta: posterior.unit_terms(theta, arrays)

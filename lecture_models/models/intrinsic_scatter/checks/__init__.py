@@ -14,19 +14,19 @@ from lecture_models.models.intrinsic_scatter.checks.clusters import clusters, re
 from lecture_models.models.intrinsic_scatter.checks.departures import SUBJECTS, Departures
 from lecture_models.models.intrinsic_scatter.checks.evidence import row_names
 from lecture_models.models.intrinsic_scatter.checks.outliers import outliers
-from lecture_models.models.intrinsic_scatter.outputs.rows import row_table, screened
+from lecture_models.models.intrinsic_scatter.outputs.rows import screened_rows
 
 _SPREADS = "scatter", "group_scatter"
 
 
 def scrutinise(posterior: Posterior, draws: xr.DataTree) -> Scrutiny:
-    spec, data, departures = posterior.spec, screened(posterior), Departures(posterior)
-    rows = row_table(posterior, draws, data)
+    spec, departures = posterior.spec, Departures(posterior)
+    rows = screened_rows(posterior, draws)
     checks: dict[str, Callable[[], RicherFit]] = {}
     if spec.scatter.constants:
-        checks[free_scatter.SUBJECT] = partial(free_scatter.free_scatter, spec)
+        checks[free_scatter.SUBJECT] = partial(free_scatter.free_scatter, posterior)
     if not spec.outliers:
-        checks["outliers"] = partial(outliers, posterior, data, rows["z"].to_numpy())
+        checks["outliers"] = partial(outliers, posterior, rows)
     for role, subject in SUBJECTS.items():
         if departures.suspects(role):
             checks[subject] = partial(departures.check, role)
@@ -40,7 +40,7 @@ def scrutinise(posterior: Posterior, draws: xr.DataTree) -> Scrutiny:
         except DataError:
             unchecked.append(subject)
     most = rows["influence"].argmax()
-    position = int(data.position[most])
+    position = int(rows["position"].iloc[most])
     influence = Influence(row_names(spec, [position])[0], rows["influence"].iloc[most])
     fits = [_with_caution(fit, departures, position, influence.row) for fit in fits]
     return Scrutiny(_outliers_first(fits, departures), unchecked, influence, spreads=_SPREADS)

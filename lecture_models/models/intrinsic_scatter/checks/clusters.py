@@ -7,6 +7,7 @@ import pandas as pd
 
 from lecture_models.core.scrutiny import RicherFit, named
 from lecture_models.models.categories import Categories
+from lecture_models.models.intrinsic_scatter.by_hand.posterior import Posterior
 from lecture_models.models.intrinsic_scatter.checks.evidence import Evidence, estimates, quick_fit
 from lecture_models.models.intrinsic_scatter.spec.assembly import assemble
 from lecture_models.models.intrinsic_scatter.spec.priors import Fixed
@@ -27,7 +28,7 @@ def clusters(spec: Spec, labels: Categories) -> RicherFit:
     richer = assemble(replace(spec.data, groups=labels), choices)
     assert richer.groups is not None
     no_offsets = replace(richer, groups=replace(richer.groups, prior=Fixed(0.0)))
-    evidence = Evidence.of(richer, "groups", quick_fit(no_offsets))
+    evidence = Evidence.of(richer, "groups", quick_fit(Posterior(no_offsets)))
     shared = [labels.levels[i] for i in np.flatnonzero(np.bincount(labels.codes) > 1)]
     return RicherFit(
         name="clusters",

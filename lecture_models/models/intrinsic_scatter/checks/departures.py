@@ -12,6 +12,7 @@ from lecture_models.core.errors import DataError
 from lecture_models.core.scrutiny import RicherFit
 from lecture_models.models.intrinsic_scatter.by_hand.importance import Refit
 from lecture_models.models.intrinsic_scatter.by_hand.posterior import Posterior
+from lecture_models.models.intrinsic_scatter.by_hand.reshaping import reshaped
 from lecture_models.models.intrinsic_scatter.checks.evidence import (
     CHANCE,
     Evidence,
@@ -48,7 +49,8 @@ class Departures:
         j = places[int(np.argmax(self._scores(role, places)))] if len(places) > 1 else places[0]
         chosen = [*self._taken(role), spec.data.x_names[j]]
         part: Any = (Bend if role == "bend" else ScatterTrend).of(spec.scaled, chosen, role)
-        fit, log_odds = Evidence.of(accepted(replace(spec, **{role: part})), role, self._simpler)
+        richer = accepted(replace(spec, **{role: part}).with_rows_of(spec))
+        fit, log_odds = Evidence.of(richer, role, self._simpler)
         below = float(fit.marginals()[label(role, chosen[-1])].cdf(0.0))
         gain = fit.posterior.modes[0].height - self._simpler.posterior.modes[0].height
         return RicherFit(
@@ -63,7 +65,7 @@ class Departures:
 
     def shows_without(self, role: str, positions: Sequence[int]) -> bool:
         try:
-            rest = Departures(Posterior(without(self.posterior.spec, positions)))
+            rest = Departures(Posterior(without(self._simpler.posterior.spec, positions)))
             return bool(rest.suspects(role)) and rest.check(role).is_preferred
         except DataError:
             return False
@@ -75,14 +77,16 @@ class Departures:
     def _simpler(self) -> Refit:
         """The same line, with the population of true x that a departure needs."""
         spec = self.posterior.spec
+        if spec.population is None or spec.population.is_shaped:
+            return quick_fit(self.posterior)
         population = Population.of(spec.scaled, spec.errors, spec.choices.components, departs=True)
-        return quick_fit(replace(spec, population=population))
+        return quick_fit(reshaped(Posterior(replace(spec, population=population))))
 
     def _scores(self, role: str, places: list[int]) -> np.ndarray:
         """How closely the residuals follow each predictor's square, or their squares follow it."""
-        spec, given = self.posterior.spec, at_the_mode(self.posterior)
+        spec, (z, _) = self.posterior.spec, at_the_mode(self.posterior)
         x = spec.scaled.standardised(spec.data.x)
-        z, patterns = given.residual[0, 0] / np.sqrt(given.variance[0, 0]), x[:, places]
+        patterns = x[:, places]
         if role == "bend":
             line = np.c_[np.ones(len(x)), x]
             patterns = patterns**2 - line @ np.linalg.lstsq(line, patterns**2)[0]

@@ -16,8 +16,8 @@ _WORK = 6e6  # normal densities for one fit: about a twentieth of a second
 _MORE_WORK = 6e7  # for a fit that is the likelier, and so may be shown
 
 
-def quick_fit(spec: Spec) -> Refit:
-    return refit(Posterior(spec), _WORK)
+def quick_fit(posterior: Posterior) -> Refit:
+    return refit(posterior, _WORK)
 
 
 def estimates(fit: Refit) -> dict[str, Estimate]:

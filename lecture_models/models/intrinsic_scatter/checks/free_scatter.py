@@ -3,18 +3,19 @@
 from dataclasses import replace
 
 from lecture_models.core.scrutiny import RicherFit
+from lecture_models.models.intrinsic_scatter.by_hand.posterior import Posterior
 from lecture_models.models.intrinsic_scatter.checks.evidence import Evidence, estimates, quick_fit
 from lecture_models.models.intrinsic_scatter.spec.assembly import accepted
 from lecture_models.models.intrinsic_scatter.spec.scatter import Scatter
-from lecture_models.models.intrinsic_scatter.spec.spec import Spec
 
 SUBJECT = "another scatter"
 
 
-def free_scatter(spec: Spec) -> RicherFit:
+def free_scatter(posterior: Posterior) -> RicherFit:
+    spec = posterior.spec
     richer = accepted(replace(spec, scatter=Scatter.scaled_to(spec.scaled, spec.line)))
-    evidence, fixed = Evidence.of(richer, "scatter", quick_fit(spec)), spec.constants["scatter"]
-    found = estimates(evidence.fit)
+    evidence = Evidence.of(richer, "scatter", quick_fit(posterior))
+    found, fixed = estimates(evidence.fit), spec.constants["scatter"]
     return RicherFit(
         name="scatter",
         subject=SUBJECT,

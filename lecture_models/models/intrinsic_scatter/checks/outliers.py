@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.special import logsumexp, ndtri
 
 from lecture_models.core.errors import DataError
@@ -23,26 +24,27 @@ from lecture_models.models.intrinsic_scatter.outputs.left_out import by_refit, f
 from lecture_models.models.intrinsic_scatter.outputs.rows import screened
 from lecture_models.models.intrinsic_scatter.spec.assembly import assemble
 from lecture_models.models.intrinsic_scatter.spec.choices import Choices
+from lecture_models.models.intrinsic_scatter.spec.population import Population
 from lecture_models.models.intrinsic_scatter.spec.spec import Spec
 
 _SURE = 0.9  # a row's probability of being an outlier
 _POINTS = 500  # that such a probability is averaged over
 
 
-def outliers(posterior: Posterior, rows: Measurements, z: np.ndarray) -> RicherFit:
-    """`z` says how far each of the `rows` lies from what all the others predict."""
-    spec = posterior.spec
+def outliers(posterior: Posterior, rows: pd.DataFrame) -> RicherFit:
+    """`rows` are the screened ones, each with how far it lies from what all the others predict."""
+    spec, z, position = posterior.spec, rows["z"].to_numpy(), rows["position"].to_numpy()
     try:
-        mixture, options = _mixture(spec.data, spec.choices), {"outliers": True}
+        mixture, options = _mixture(spec.data, spec.choices, spec.population), {"outliers": True}
     except DataError:
         mixture, options = _mixture(*_fit_for_a_mixture(spec)), {}
     is_far = np.abs(z) > _far(spec)
     if options and (mixture.is_preferred or not is_far.any()):
         return mixture
 
-    suspects = {*rows.position[is_far].tolist(), *mixture.positions}
+    suspects = {*position[is_far].tolist(), *mixture.positions}
     far = _still_far(posterior, sorted(suspects)) if suspects else {}
-    positions = list(far) or [int(rows.position[np.abs(z).argmax()])]
+    positions = list(far) or [int(position[np.abs(z).argmax()])]
     if not (rest := fit_without(posterior, *positions)):
         raise DataError("The other rows do not determine a line.")
     names = row_names(spec, positions)
@@ -79,9 +81,12 @@ def _fit_for_a_mixture(spec: Spec) -> tuple[Measurements, Choices]:
     return data, spec.choices._replace(group=None, prior="scaled", **priors)
 
 
-def _mixture(data: Measurements, choices: Choices) -> RicherFit:
-    richer = assemble(_with_rounding(data), choices._replace(outliers=True))
-    evidence = Evidence.of(richer, "outliers", quick_fit(replace(richer, outliers=None)))
+def _mixture(
+    data: Measurements, choices: Choices, population: Population | None = None
+) -> RicherFit:
+    richer = assemble(_with_rounding(data), choices._replace(outliers=True), population)
+    simpler = quick_fit(Posterior(replace(richer, outliers=None).with_rows_of(richer)))
+    evidence = Evidence.of(richer, "outliers", simpler)
     sure, likely = _probable_outliers(evidence.fit) if evidence.is_clear else ([], [])
     finding = "The residuals have heavier tails than a normal's."
     if names := row_names(richer, sure or likely):

@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lecture_models.models.categories import combinations
 from lecture_models.models.intrinsic_scatter.data.cell_fit import (
     NEAR,
+    Fit,
     Shape,
     fit_cells,
     nearest_cell,
@@ -41,7 +43,8 @@ class Curves:
         _, *numbers = np.broadcast_arrays(value, log_step, origin, share, skew, readings.side)
         self._has_shares = bool(np.any(share)) and not readings.is_log
         table = np.transpose([*map(_rounded, numbers), _reach(readings, share, skew)])
-        shapes, self._which = np.unique(table, axis=0, return_inverse=True)
+        self._which = combinations(table.T, len(table))
+        shapes = table[np.unique(self._which, return_index=True)[1]]
         self._shapes = [Shape(*shape) for shape in shapes.tolist()]
 
     def nearest(self) -> Cells:
@@ -56,15 +59,22 @@ class Curves:
 
     def cells(self, blur: float) -> tuple[np.ndarray, Cells]:
         """As few cells as each row needs: how many that is, and all of them in the rows' order."""
-        found = []
-        for which, share in zip(self._which.tolist(), self._unblurred(blur).tolist(), strict=True):
-            for count in range(1, MOST_CELLS + 1):
-                fit = fit_cells(self._shapes[which], count, self._steps)
-                if fit.error * share ** (1 + count / 2) <= ACCURACY:
-                    break
-            found.append(fit.cells)
-        counts = np.array([cells.shape[1] for cells in found])
-        return counts, self._on_fitted_scale(np.hstack(found), counts)
+        share, tried = self._unblurred(blur), np.zeros(len(self._which), int)
+        pending = np.arange(len(tried))
+        for count in range(1, MOST_CELLS + 1):
+            tried[pending] = count
+            shapes, which = np.unique(self._which[pending], return_inverse=True)
+            errors = np.array([self._fit(shape, count).error for shape in shapes.tolist()])
+            pending = pending[~(errors[which] * share[pending] ** (1 + count / 2) <= ACCURACY)]
+        kinds, kind = np.unique(self._which * MOST_CELLS + tried - 1, return_inverse=True)
+        fits = [self._fit(k // MOST_CELLS, k % MOST_CELLS + 1).cells for k in kinds.tolist()]
+        sizes = np.array([cells.shape[1] for cells in fits])
+        return sizes[kind], self._on_fitted_scale(
+            np.hstack(fits)[:, runs(sizes, kind)], sizes[kind]
+        )
+
+    def _fit(self, shape: int, count: int) -> Fit:
+        return fit_cells(self._shapes[shape], count, self._steps)
 
     def _unblurred(self, blur: float) -> np.ndarray:
         """The curve's share of the blurred variance. Skewness shrinks as its 1.5th power."""
@@ -80,6 +90,14 @@ class Curves:
         log_area = np.log(scale, out=np.zeros(len(scale)), where=(side == 0) & (scale > 0))
         centre, variance = location + scale * centre, scale**2 * variance
         return Cells(log_weight + log_area, centre, variance, side.astype(np.int8))
+
+
+def runs(sizes: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """For runs of these `sizes` that lie end to end: the places of the `chosen` ones, in turn."""
+    lengths = sizes[chosen]
+    return np.repeat(np.cumsum(sizes)[chosen] - np.cumsum(lengths), lengths) + np.arange(
+        lengths.sum()
+    )
 
 
 def _reach(readings: Readings, share: np.ndarray, skew: np.ndarray) -> np.ndarray:

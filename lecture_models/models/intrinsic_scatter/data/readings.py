@@ -60,3 +60,13 @@ class Readings:
             noise = -np.expm1(skew * (skew - noise)) / skew
         error = np.abs(self.floor + self.share * true) * noise
         return replace(self, value=true + error, side=DETECTION)
+
+    @np.errstate(divide="ignore", over="ignore", invalid="ignore")
+    def noise(self, fitted: np.ndarray) -> np.ndarray:
+        """The z that takes true values on the fitted scale to these readings. It may be ±inf."""
+        true = 10 ** np.minimum(fitted, 300) if self.is_log else fitted
+        noise = (self.value - true) / np.abs(self.floor + self.share * true)
+        if np.any(self.skew):
+            skew = np.where(self.skew == 0, 1e-9, self.skew)
+            noise = -np.log1p(np.maximum(-skew * noise, -1)) / skew
+        return np.where(np.isnan(noise), 0.0, noise)

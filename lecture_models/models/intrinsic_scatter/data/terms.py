@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from lecture_models.models.intrinsic_scatter.data.curves import Curves
+from lecture_models.models.intrinsic_scatter.data.curves import Curves, runs
 from lecture_models.models.intrinsic_scatter.data.measurements import Measurements
 
 
@@ -19,9 +20,41 @@ class Terms(NamedTuple):
 
     def take(self, rows: np.ndarray, weight: np.ndarray) -> "Terms":
         """Those of some rows, given in order, each row with a new weight."""
-        kept = np.isin(np.repeat(np.arange(len(self.counts)), self.counts), rows)
+        kept = runs(self.counts, rows)
         data = replace(self.data.take(kept), weight=np.repeat(weight, self.counts[rows]))
         return Terms(data, self.log_weight[kept], self.counts[rows])
+
+    @property
+    def owner(self) -> np.ndarray:
+        """Each term's row."""
+        return np.repeat(np.arange(len(self.counts)), self.counts)
+
+    @property
+    def firsts(self) -> np.ndarray:
+        """Each row's first term."""
+        return np.cumsum(self.counts) - self.counts
+
+    def in_layers(self) -> "Terms":
+        """Each term as a row of its own: every row's first, then every row's second, and so on.
+
+        A row that runs out of terms shares its last one out among the layers that remain.
+        """
+        layers, last = np.arange(self.counts.max())[:, np.newaxis], self.counts - 1
+        places = (self.firsts + np.minimum(layers, last)).ravel()
+        copies = np.where(layers < last, 1, len(layers) - last).ravel()
+        log_weight = self.log_weight[places] - np.log(copies)
+        return Terms(self.data.take(places), log_weight, np.ones(len(places), int))
+
+    def blocks(self, size: int) -> list["Terms"]:
+        """The rows in turn, in blocks of about so many terms."""
+        ends = np.r_[0, np.cumsum(self.counts)]
+        edges = np.unique([*np.searchsorted(ends, range(0, ends[-1], size)), len(self.counts)])
+        spans = ((slice(a, b), slice(ends[a], ends[b])) for a, b in pairwise(edges))
+        return [Terms(self.data.take(t), self.log_weight[t], self.counts[r]) for r, t in spans]
+
+
+def expand_y(data: Measurements, blur: float | None) -> Terms:
+    return expand(data, [*(None for _ in data.x_names), blur])
 
 
 def expand(data: Measurements, blurs: Sequence[float | None] = ()) -> Terms:
@@ -33,9 +66,7 @@ def expand(data: Measurements, blurs: Sequence[float | None] = ()) -> Terms:
         is_y = j == len(data.x_names)
         counts, cells = Curves(data.readings[j], steps=is_y).cells(blur)
         old = np.repeat(np.arange(len(owner)), counts[owner])
-        within = np.arange(len(old)) - np.searchsorted(old, old)
-        owner = owner[old]
-        new = (np.cumsum(counts) - counts)[owner] + within
+        new, owner = runs(counts, owner), owner[old]
         terms, log_weight = terms.take(old), log_weight[old] + cells.log_weight[new]
         if is_y:
             terms = replace(

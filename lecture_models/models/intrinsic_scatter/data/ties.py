@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.polynomial import Polynomial, legendre
 
+from lecture_models.models.categories import combinations
 from lecture_models.models.intrinsic_scatter.data.measurements import within_levels
 from lecture_models.models.intrinsic_scatter.data.readings import DETECTION, Readings
 from lecture_models.models.intrinsic_scatter.data.stated_errors import MOST_PERCENT, StatedErrors
@@ -61,8 +62,7 @@ class _Others(NamedTuple):
             along = np.log(other[rows]) if other.min() > 0 else other[rows]
             along = (along - along.mean()) / (np.abs(along - along.mean()).max() or 1.0)
             terms += list(legendre.legvander(along, _degree(rows)).T[1:])
-        levels = np.transpose([np.zeros(len(rows)), *(codes[rows] for codes in self.codes)])
-        cell = np.unique(levels, axis=0, return_inverse=True)[1]
+        cell = combinations((codes[rows] for codes in self.codes), len(rows))
         within = [within_levels(values, cell) for values in (*columns.T, *terms)]
         columns, basis = np.split(np.transpose(within), [columns.shape[1]], axis=1)
         fit, _, rank, _ = np.linalg.lstsq(basis, columns)

@@ -99,10 +99,10 @@ def by_row(log_terms: Any, terms: Terms) -> Any:
     if len(terms.counts) == len(terms.log_weight):
         return log_terms
     log_terms = log_terms + pm.Data("term_log_weight", terms.log_weight, dims="row")
-    owner = pm.Data("term_owner", np.repeat(np.arange(len(terms.counts)), terms.counts), dims="row")
+    owner = pm.Data("term_owner", terms.owner, dims="row")
     # Taken relative to a row's broadest term, none of the others can be large enough to overflow.
     breadth = terms.data.y_var + terms.data.x_var.sum(axis=1) + np.where(terms.data.side, np.inf, 0)
-    in_order = np.lexsort([breadth, owner.get_value()])
+    in_order = np.lexsort([breadth, terms.owner])
     top = log_terms[pm.Data("broadest_term", in_order[np.cumsum(terms.counts) - 1])]
     ratios = pt.exp(pt.minimum(log_terms - top[owner], 600))
     return top + pt.log(pt.zeros_like(top)[owner].inc(ratios))

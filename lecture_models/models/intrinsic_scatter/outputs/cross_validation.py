@@ -9,7 +9,7 @@ from lecture_models.core.scrutiny import LeftOut
 from lecture_models.models.intrinsic_scatter.by_hand.posterior import Posterior
 from lecture_models.models.intrinsic_scatter.data.measurements import Measurements
 from lecture_models.models.intrinsic_scatter.data.readings import DETECTION
-from lecture_models.models.intrinsic_scatter.data.terms import expand
+from lecture_models.models.intrinsic_scatter.data.terms import expand_y
 from lecture_models.models.intrinsic_scatter.outputs.given_x import given_x
 from lecture_models.models.intrinsic_scatter.outputs.left_out import fit_without, smoothed, to_refit
 from lecture_models.models.intrinsic_scatter.outputs.offsets import affordable_points
@@ -44,13 +44,10 @@ def _as_given(data: Measurements) -> np.ndarray:
 
 def row_log_densities(posterior: Posterior, data: Measurements, values: np.ndarray) -> np.ndarray:
     """Of shape (draw, row). The errors of y follow their own law."""
-    y, blurs = data.readings[-1], posterior.spec.errors.blurs
-    blur = None if y.is_normal else blurs[-1] or 0.0
-    terms = expand(data, [*(None for _ in data.x_names), blur])
+    is_normal = data.readings[-1].is_normal
+    terms = expand_y(data, None if is_normal else posterior.spec.errors.y_blur or 0.0)
     each = given_x(posterior, terms.data, values).log_likelihood + terms.log_weight
-    return np.logaddexp.reduceat(each, np.cumsum(terms.counts) - terms.counts, axis=1) + _constant(
-        data
-    )
+    return np.logaddexp.reduceat(each, terms.firsts, axis=1) + _constant(data)
 
 
 def _constant(data: Measurements) -> np.ndarray:

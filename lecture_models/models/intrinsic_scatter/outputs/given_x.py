@@ -1,4 +1,8 @@
-"""Each row's y given its x and the rest of its group, with the nearest normal errors."""
+"""Each row's y given its x and the rest of its group: a mixture of normal cells.
+
+There is a cell for each term of the row's x and each component of the true x, and with outliers as
+many again for the background. The error in y is the nearest normal one.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,9 +21,10 @@ from lecture_models.models.intrinsic_scatter.by_hand.layout import Places, Rows
 from lecture_models.models.intrinsic_scatter.by_hand.posterior import Posterior
 from lecture_models.models.intrinsic_scatter.by_hand.window import through_window
 from lecture_models.models.intrinsic_scatter.data.measurements import Measurements
-from lecture_models.models.intrinsic_scatter.data.readings import DETECTION
+from lecture_models.models.intrinsic_scatter.data.readings import DETECTION, Readings
 from lecture_models.models.intrinsic_scatter.data.terms import expand
 from lecture_models.models.intrinsic_scatter.outputs.offsets import Offsets, draw_offsets
+from lecture_models.models.intrinsic_scatter.outputs.z_of_readings import z_of_readings
 from lecture_models.samplers.compiled.jit import jit
 
 
@@ -28,6 +33,10 @@ class GivenX:
     """The arrays have the shape (draw, cell, row)."""
 
     rows: Rows
+    terms: Rows
+    """Those of x, in layers."""
+    y_law: Readings | None
+    """If no normal comes near it."""
     log_share: np.ndarray
     log_joint: np.ndarray
     """Of the cell and of what was seen of y, before any selection."""
@@ -37,7 +46,7 @@ class GivenX:
     @cached_property
     def log_likelihood(self) -> np.ndarray:
         """Of shape (draw, row)."""
-        return np.logaddexp.reduce(self.log_joint - self.log_selected, axis=1)
+        return log_sum_of_cells(self.log_joint - self.log_selected)
 
     @property
     def log_selected(self) -> np.ndarray | float:
@@ -46,9 +55,17 @@ class GivenX:
             return 0.0
         return log_ndtr(side * (self.rows.y - self.residual - threshold) / np.sqrt(self.variance))
 
+    @property
+    def z(self) -> np.ndarray:
+        """How far out y lies in each cell, by the law that its errors follow."""
+        if self.y_law is None:
+            return self.residual / np.sqrt(self.variance)
+        sd = np.sqrt(np.maximum(self.variance - self.rows.y_var, 0))
+        return z_of_readings(self.y_law, self.rows.y - self.residual, sd, self.rows.y)
+
     def tails(self) -> tuple[np.ndarray, np.ndarray]:
         """Each cell's probability below y and above it, among the rows that could be selected."""
-        z, side = self.residual / np.sqrt(self.variance), self.rows.window.side
+        z, side = self.z, self.rows.window.side
         if not side:
             return ndtr(z), ndtr(-z)
         beyond = np.exp(log_ndtr(-side * z) - self.log_selected).clip(max=1)
@@ -58,22 +75,45 @@ class GivenX:
 
 
 def given_x(
-    posterior: Posterior, data: Measurements, values: np.ndarray, offsets: Offsets | None = None
+    posterior: Posterior,
+    data: Measurements,
+    values: np.ndarray,
+    offsets: Offsets | None = None,
+    *,
+    rough: bool = False,
 ) -> GivenX:
-    rows, at = Rows.of(posterior.spec, expand(data)), posterior.layout.at
+    """With `rough`, each x has one term, its nearest normal, which does not hold in the tails."""
+    spec, at = posterior.spec, posterior.layout.at
+    rows = terms = Rows.of(spec, expand(data))
+    if not rough and any(blur is not None for blur in spec.errors.x_blurs):
+        terms = Rows.of(spec, expand(data, spec.errors.x_blurs).in_layers())
     *_, expected, unknown = offsets or draw_offsets(posterior, values, data)
-    count = len(rows.mixture.log_weight) * (2 if posterior.spec.outliers else 1)
-    found = np.empty((5, len(values), count, len(data)))
-    _fill_cells(found, values, at, rows, np.array([expected, unknown], order="C"))
-    exponent, determinant, residual, variance, seen = found
+    of_groups = np.tile([expected, unknown], len(terms.y) // len(data))
+    count = len(rows.mixture.log_weight) * (2 if spec.outliers else 1)
+    found = np.empty((5, len(values), count, len(terms.y)))
+    _fill_cells(found, values, at, terms, np.ascontiguousarray(of_groups))
+    exponent, determinant, residual, variance, seen = found.reshape(5, len(values), -1, len(data))
     log_x = exponent - np.log(determinant) / 2
-    total = np.logaddexp.reduce(log_x, axis=1, keepdims=True)
-    return GivenX(rows, log_x - total, seen - total, residual, variance)
+    total = log_sum_of_cells(log_x)[:, np.newaxis]
+    y_law = None if spec.errors.y_blur is None else data.readings[-1]
+    return GivenX(rows, terms, y_law, log_x - total, seen - total, residual, variance)
 
 
-def at_the_mode(posterior: Posterior) -> GivenX:
-    centre = posterior.modes[0].ellipsoid.centre
-    return given_x(posterior, posterior.spec.data, posterior.values(centre[np.newaxis]))
+def log_sum_of_cells(log_terms: np.ndarray) -> np.ndarray:
+    """As SciPy's `logsumexp` over axis 1, in a fraction of the time."""
+    top = log_terms.max(axis=1, keepdims=True)
+    return top[:, 0] + np.log(np.exp(log_terms - top).sum(axis=1))
+
+
+def at_the_mode(posterior: Posterior) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's z and variance, in that cell of the line which explains it best."""
+    spec, centre = posterior.spec, posterior.modes[0].ellipsoid.centre
+    given = given_x(posterior, spec.data, posterior.values(centre[np.newaxis]))
+    z, variance, of_line = given.z[0], given.variance[0], given.log_share[0]
+    if spec.outliers:
+        of_line = of_line[: len(z) // 2]
+    best = np.argmax(of_line - z[: len(of_line)] ** 2 / 2, axis=0), np.arange(len(spec.data))
+    return z[best], variance[best]
 
 
 @jit
@@ -94,7 +134,8 @@ def _fill_cells(
 def error_given_x(posterior: Posterior, given: GivenX, values: np.ndarray) -> np.ndarray:
     """The mean and the variance of the error in y, and its covariance with the residual."""
     found = np.empty((3, *given.residual.shape))
-    _fill_errors(found, values, posterior.layout.at, given.rows)
+    by_term = found.reshape(3, len(values), -1, len(given.terms.y))
+    _fill_errors(by_term, values, posterior.layout.at, given.terms)
     return found
 
 
@@ -114,7 +155,7 @@ def replicate(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Replicates of y given x. Among the observed, a limit gives way to a draw from beyond it."""
     data, values = posterior.spec.data.thinned(STEPS_RUN_ROWS), posterior.values_of(points)
-    given = given_x(posterior, data, values)
+    given = given_x(posterior, data, values, rough=True)
     scores = given.log_share + rng.gumbel(size=given.log_share.shape)
     member = np.argmax(scores, axis=1, keepdims=True)
     residual, variance = (

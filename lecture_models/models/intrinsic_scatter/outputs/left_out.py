@@ -102,8 +102,7 @@ def _fit_without(spec: Spec, positions: tuple[int, ...]) -> Refit | None:
         rest = without(spec, positions)
     except DataError:
         return None
-    whole = Posterior(replace(rest, scaled=spec.scaled))
-    return refit(Posterior(rest), _REFIT_WORK, [whole.modes[0].ellipsoid])
+    return refit(Posterior(rest), _REFIT_WORK, also=Posterior(replace(rest, scaled=spec.scaled)))
 
 
 def by_refit(posterior: Posterior, *positions: int) -> tuple[np.ndarray, np.ndarray] | None:

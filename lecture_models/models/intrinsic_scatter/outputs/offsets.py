@@ -28,6 +28,9 @@ class Offsets(NamedTuple):
     unknown: np.ndarray
     """The mean and the variance of that, given the group's other rows. A limit has a draw."""
 
+    def take(self, rows: slice | np.ndarray) -> "Offsets":
+        return Offsets(self.of_groups, *(array[:, rows] for array in self[1:]))
+
 
 def affordable_count(posterior: Posterior, most: int) -> int:
     """Fewer draws, if each needs a pass over a large table."""

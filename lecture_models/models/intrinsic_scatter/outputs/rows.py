@@ -1,5 +1,7 @@
 """What the fit says about each row: its residual, its shrunken estimate, and its influence."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -10,6 +12,7 @@ from lecture_models.core.problem import Point
 from lecture_models.models.intrinsic_scatter.by_hand.posterior import Posterior
 from lecture_models.models.intrinsic_scatter.data.measurements import Measurements
 from lecture_models.models.intrinsic_scatter.data.readings import DETECTION
+from lecture_models.models.intrinsic_scatter.data.terms import expand_y
 from lecture_models.models.intrinsic_scatter.outputs import left_out
 from lecture_models.models.intrinsic_scatter.outputs.given_x import (
     at_the_mode,
@@ -35,14 +38,14 @@ def row_table(
 ) -> pd.DataFrame:
     """For the rows `data`, or for all. A large table is averaged over fewer draws."""
     data = posterior.spec.data if data is None else data
-    count = int(np.clip(2e7 / len(data), 40, 2000))
+    terms_a_row = int(posterior.spec.terms.counts.max())
+    count = int(np.clip(2e7 / len(data) / terms_a_row, 40, max(2000 / terms_a_row, 500)))
     points = affordable_points(posterior, draws, count)
     values = posterior.values_of(points)
-    offsets, size = draw_offsets(posterior, values, data), max(200_000 // count, 1)
+    offsets, size = draw_offsets(posterior, values, data), max(200_000 // count // terms_a_row, 1)
     checks = []
     for block in (slice(i, i + size) for i in range(0, len(data), size)):
-        of_block = Offsets(offsets.of_groups, *(array[:, block] for array in offsets[1:]))
-        checks.append(_check(posterior, data.take(block), points, values, of_block))
+        checks.append(_check(posterior, data.take(block), points, values, offsets.take(block)))
     found = {name: np.concatenate([check[name] for check in checks]) for name in checks[0]}
     _mend_by_refits(posterior, data, values, found)
     found["outlying"] = np.abs(found["z"]) > -ndtri(OUTLYING_CHANCE / 2 / len(posterior.spec.data))
@@ -61,19 +64,29 @@ def screened(posterior: Posterior) -> Measurements:
     data = posterior.spec.data
     if len(data) <= 2 * _SCREENED:
         return data
-    given = at_the_mode(posterior)
-    residual, variance = given.residual[0, 0], given.variance[0, 0]
-    surprise = np.where(data.side * residual < 0, 0.0, residual**2 / variance)
-    sway = (0.5 + surprise) * (1 + np.sum(given.rows.x**2, axis=0)) / variance
+    z, variance = at_the_mode(posterior)
+    surprise = np.where(data.side * z < 0, 0.0, z**2)
+    reach = 1 + np.sum(posterior.spec.scaled.standardised(data.x) ** 2, axis=1)
+    sway = (0.5 + surprise) * reach / variance
     return data.take(
         np.union1d(*(np.argpartition(-s, _SCREENED)[:_SCREENED] for s in (surprise, sway)))
     )
 
 
+_LATEST: WeakKeyDictionary[Posterior, tuple[xr.DataTree, pd.DataFrame]] = WeakKeyDictionary()
+
+
+def screened_rows(posterior: Posterior, draws: xr.DataTree) -> pd.DataFrame:
+    """The `screened` rows, with their `position`. The checks and the notes both ask."""
+    if posterior not in _LATEST or _LATEST[posterior][0] is not draws:
+        data = screened(posterior)
+        _LATEST[posterior] = draws, row_table(posterior, draws, data).assign(position=data.position)
+    return _LATEST[posterior][1]
+
+
 def notable_rows(posterior: Posterior, draws: xr.DataTree) -> pd.DataFrame:
-    """The rows that are outlying or sway the fit, each with its `position`."""
-    data = screened(posterior)
-    table = row_table(posterior, draws, data).assign(position=data.position)
+    """Those that are outlying or sway the fit."""
+    table = screened_rows(posterior, draws)
     return table[table["outlying"] | table["sways"]]
 
 
@@ -92,27 +105,37 @@ def _mend_by_refits(
 def _check(
     posterior: Posterior, data: Measurements, points: Point, values: np.ndarray, offsets: Offsets
 ) -> dict[str, np.ndarray]:
-    given = given_x(posterior, data, values, offsets)
-    log_joint, log_likelihood = given.log_joint - given.log_selected, given.log_likelihood
-    z, limit = given.residual / np.sqrt(given.variance), data.side != DETECTION
+    terms = expand_y(data, posterior.spec.errors.y_blur)
+    owner, side = terms.owner, terms.data.side
+    given = whole = given_x(posterior, data, values, offsets)
+    if whole.y_law is not None:
+        given = given_x(posterior, terms.data, values, offsets.take(owner))
+    log_joint = given.log_joint - given.log_selected + terms.log_weight
+    log_likelihood = np.logaddexp.reduceat(given.log_likelihood + terms.log_weight, terms.firsts, 1)
     log_weight, pareto_k = left_out.smoothed(log_likelihood)
+    share = np.exp(log_joint - log_likelihood[:, np.newaxis, owner]) / len(values)
+
+    def expected(of_cells: np.ndarray) -> np.ndarray:
+        """Over the draws, and each row's cells and terms."""
+        return np.add.reduceat(np.sum(share * of_cells, axis=(0, 1)), terms.firsts)
 
     # The standardised residual is known for a detection, and a truncated normal for a limit.
+    z, limit = given.residual / np.sqrt(given.variance), side != DETECTION
     log_tail = np.where(limit, given.log_joint - given.log_share, 0.0)
     mills = np.exp(-(z**2) / 2 - log_tail) / np.sqrt(2 * np.pi)
-    z_mean = np.where(limit, data.side * mills, z)
+    z_mean = np.where(limit, side * mills, z)
     z_variance = np.where(limit, 1 - z_mean * (z_mean - z), 0.0)
     error_mean, error_variance, error_covariance = error_given_x(posterior, given, values)
     sd, gain = np.sqrt(given.variance), error_covariance / given.variance
-    true_y = -given.residual - error_mean + (1 - gain) * sd * z_mean  # less the row's y
+    true_y = -given.residual - error_mean + (1 - gain) * sd * z_mean  # less the term's y
+    true_y += terms.data.y - data.y[owner]
     spread = error_variance - gain**2 * given.variance + ((1 - gain) * sd) ** 2 * z_variance
-    share = np.exp(log_joint - log_likelihood[:, np.newaxis]) / len(values)
-    shift = np.sum(share * true_y, axis=(0, 1))
+    shift = expected(true_y)
 
     # Without a row, the line moves by its covariance with the row's term, over 1 − leverage.
     lines = posterior.lines(values)
     line, wobble = lines.mean(axis=0), given.residual - given.residual.mean(axis=0)
-    leverage = np.sum(share * (1 - z_variance) * wobble**2 / given.variance, axis=(0, 1))
+    leverage = expected((1 - z_variance) * wobble**2 / given.variance)
     free = np.ptp(lines, axis=0) > 0
     moves = ((lines - line)[:, free] / lines[:, free].std(axis=0)).T @ log_likelihood / len(values)
     moves /= 1 - np.minimum(leverage, 0.98)
@@ -124,13 +147,11 @@ def _check(
         "limit": np.array(["upper", "", "lower"])[data.side + 1],
         "residual": measured.y - fitted,
         "shrunken": data.y + shift,
-        "shrunken_sd": np.sqrt(
-            np.sum(share * (spread + (true_y - shift) ** 2), axis=(0, 1)).clip(0)
-        ),
-        "z": left_out.surprise(given, log_weight),
+        "shrunken_sd": np.sqrt(expected(spread + (true_y - shift[owner]) ** 2).clip(0)),
+        "z": left_out.surprise(whole, log_weight),
         "influence": np.abs(moves).max(axis=0, initial=0),
         "pareto_k": pareto_k,
     }
     if posterior.spec.outliers:
-        found["p_outlier"] = share[:, share.shape[1] // 2 :].sum(axis=(0, 1))
+        found["p_outlier"] = expected(np.repeat([[0], [1]], share.shape[1] // 2, axis=0))
     return found

@@ -10,7 +10,6 @@ from lecture_models.models.intrinsic_scatter.spec.assembly import with_default_p
 from lecture_models.models.intrinsic_scatter.spec.priors import Flat
 from lecture_models.models.intrinsic_scatter.spec.scatter import Scatter
 from lecture_models.samplers.compiled import Ellipsoid
-from lecture_models.samplers.compiled.jit import at_many_points
 
 DETECTED = 2.0
 """Scatter is detected if it raises the log likelihood by this much: two standard deviations."""
@@ -31,7 +30,7 @@ def scatter_is_a_limit(posterior: Posterior) -> bool:
     flat = replace(usual, line=usual.line.flat(), scatter=Scatter(Flat()))
     # The climbs may be on a subset. Their heights are the rows' own, as no subset holds near zero.
     quick, whole = (Posterior(flat.with_rows_of(one.spec)) for one in (fitted.working, posterior))
-    guide, log_density = at_many_points(*quick.whole_target), at_many_points(*whole.whole_target)
+    guide, log_density = quick.log_density, whole.log_density
     [entry], (centre, factor) = whole.parameters.entries("scatter"), fitted.modes[0].ellipsoid
     rest = np.arange(len(centre)) != entry
     held = factor[:, rest] * rest[:, np.newaxis]

@@ -30,7 +30,8 @@ def simulate(spec: Spec, rng: np.random.Generator) -> tuple[Point, Spec]:
         rows = part.simulate(truth, rows, rng)
     spec = spec.on(rows)
     if spec.population:  # within groups, these true x are normal
-        spec = replace(spec, population=replace(spec.population, shape_in_groups=None))
+        known = replace(spec.population, shape_in_groups=None, is_known=True)
+        spec = replace(spec, population=known)
     return truth, replace(spec, errors=Errors.of(spec.scaled, 0.0 if spec.outliers else None))
 
 

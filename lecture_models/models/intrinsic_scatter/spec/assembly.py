@@ -26,7 +26,8 @@ from lecture_models.models.intrinsic_scatter.spec.window import Limits, Selectio
 _LECTURE = Cauchy(0.0, 1.0)
 
 
-def assemble(data: Measurements, given: Choices) -> Spec:
+def assemble(data: Measurements, given: Choices, population: Population | None = None) -> Spec:
+    """`population` is that of these rows, if it has been fitted already."""
     require_positive(a0=given.a0, b0=given.b0)
     if given.prior not in ("scaled", "lecture"):
         raise DataError(f"prior is {given.prior!r}. Give 'scaled' or 'lecture'.")
@@ -35,11 +36,13 @@ def assemble(data: Measurements, given: Choices) -> Spec:
     errors = Errors.of(scaled, 0.0 if given.outliers else scatter.constants.get("scatter"))
     bend = Bend.of(scaled, given.bend, "bend")
     trend = ScatterTrend.of(scaled, given.scatter_trend, "scatter_trend")
+    departs = bool(bend or trend)
     return accepted(
         Spec(
             scaled=scaled,
             choices=given,
-            population=Population.of(scaled, errors, given.components, departs=bool(bend or trend)),
+            population=population
+            or Population.of(scaled, errors, given.components, departs=departs),
             line=line,
             bend=bend,
             groups=Groups.of(scaled, is_factor=given.group is None),

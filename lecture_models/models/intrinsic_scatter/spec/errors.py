@@ -46,6 +46,14 @@ class Errors(Part):
     def are_normal(self) -> bool:
         return all(blur is None for blur in self.blurs)
 
+    @property
+    def x_blurs(self) -> tuple[float | None, ...]:
+        return self.blurs[:-1]
+
+    @property
+    def y_blur(self) -> float | None:
+        return self.blurs[-1] if self.blurs else None
+
     def simulate(self, truth: Truth, rows: Measurements, rng: np.random.Generator) -> Measurements:
         noise = rng.standard_normal((len(rows), len(rows.readings)))
         if rows.correlations:

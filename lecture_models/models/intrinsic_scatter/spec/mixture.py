@@ -7,7 +7,6 @@ parameters of the fit.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logsumexp
 
 
 class Mixture(NamedTuple):
@@ -16,6 +15,14 @@ class Mixture(NamedTuple):
     log_weight: np.ndarray
     mean: np.ndarray
     factor: np.ndarray
+
+    def standardised(self) -> "Mixture":
+        """Moved and stretched to have that mean and covariance."""
+        weight = np.exp(self.log_weight)
+        mean = self.mean - weight @ self.mean
+        about_zero = self.factor @ self.factor.mT + mean[:, :, np.newaxis] * mean[:, np.newaxis]
+        whiten = np.linalg.inv(np.linalg.cholesky(np.tensordot(weight, about_zero, 1)))
+        return Mixture(self.log_weight, mean @ whiten.T, whiten @ self.factor)
 
 
 def one_normal(predictors: int) -> Mixture:
@@ -32,10 +39,7 @@ def fit_mixture(
     per_component = (x.shape[1] + 1) * (x.shape[1] + 2) / 2
     fits = [(count, *_deconvolve(x, x_var, log_weight, per_row, count)) for count in counts]
     _, _, weight, mean, cov = max(fits, key=lambda fit: fit[1] - per_component * fit[0])
-    mean = mean - weight @ mean
-    whole = np.tensordot(weight, cov + mean[:, :, np.newaxis] * mean[:, np.newaxis], 1)
-    whiten = np.linalg.inv(np.linalg.cholesky(whole))
-    return Mixture(np.log(weight), mean @ whiten.T, whiten @ np.linalg.cholesky(cov))
+    return Mixture(np.log(weight), mean, np.linalg.cholesky(cov)).standardised()
 
 
 def _deconvolve(
@@ -46,29 +50,35 @@ def _deconvolve(
     along = x @ np.linalg.eigh(x.T @ x)[1][:, -1]
     mean = np.array([x[rows].mean(axis=0) for rows in np.array_split(np.argsort(along), count)])
     weight, cov = np.full(count, 1 / count), np.tile(eye / count, (count, 1, 1))
-    log_likelihood, firsts = -np.inf, np.cumsum(per_row) - per_row
+    log_likelihood, errors = -np.inf, x_var[:, :, np.newaxis] * eye
     for _ in range(300):
-        total = cov[:, np.newaxis] + x_var[:, :, np.newaxis] * eye
+        total = cov[:, np.newaxis] + errors
         precision = np.linalg.inv(total) if len(eye) > 1 else 1 / total
         offset = x - mean[:, np.newaxis]
         pull = np.einsum("knab,knb->kna", precision, offset)
         log_det = np.linalg.slogdet(total)[1] if len(eye) > 1 else np.log(total[..., 0, 0])
-        terms = np.log(weight)[:, np.newaxis] - (log_det + np.sum(pull * offset, axis=-1)) / 2
-        terms += log_weight
-        by_row = np.logaddexp.reduceat(logsumexp(terms, axis=0), firsts)
-        gain, log_likelihood = by_row.sum() - log_likelihood, by_row.sum()
+        terms = log_weight - (log_det + np.einsum("kna,kna->kn", pull, offset)) / 2
+        share, reached = _shares(terms + np.log(weight)[:, np.newaxis], per_row)
+        gain, log_likelihood = reached - log_likelihood, reached
         if abs(gain) < 2e-3:
             break
-        share = np.exp(terms - np.repeat(by_row, per_row))
         size = share.sum(axis=1) + 1e-9
         mean_pull = np.einsum("kn,kna->ka", share, pull) / size[:, np.newaxis]
         pull -= mean_pull[:, np.newaxis]
-        stretch = np.einsum("kn,kna,knb->kab", share, pull, pull) - np.einsum(
-            "kn,knab->kab", share, precision
-        )
+        stretch = (share[..., np.newaxis] * pull).mT @ pull
+        stretch -= np.einsum("kn,knab->kab", share, precision)
         mean = mean + np.einsum("kab,kb->ka", cov, mean_pull)
         # One imagined row in each component keeps it from collapsing onto a point.
         sizes = size[:, np.newaxis, np.newaxis]
         cov = (sizes * cov + cov @ stretch @ cov + 0.1 * eye) / (sizes + 1)
         weight = (size + 1) / (size + 1).sum()
     return log_likelihood, weight, mean, cov
+
+
+def _shares(log_terms: np.ndarray, per_row: np.ndarray) -> tuple[np.ndarray, float]:
+    """Each (component, term)'s share of its row's likelihood, and the log likelihood of all."""
+    firsts = np.cumsum(per_row) - per_row
+    top = np.maximum.reduceat(log_terms.max(axis=0), firsts)
+    terms = np.exp(log_terms - np.repeat(top, per_row))
+    by_row = np.add.reduceat(terms.sum(axis=0), firsts)
+    return terms / np.repeat(by_row, per_row), float(np.sum(top + np.log(by_row)))

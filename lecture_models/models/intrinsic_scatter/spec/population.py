@@ -46,6 +46,10 @@ class Population(Part):
     is_grouped: bool
     shape_in_groups: ShapeInGroups | None
     """With groups, `mixture` is one normal, and this stands for any other shape."""
+    is_shaped: bool
+    """Whether more than one normal was tried."""
+    is_known: bool = False
+    """Whether the rows were simulated from this very shape, which is then not fitted again."""
 
     @classmethod
     def of(
@@ -66,7 +70,7 @@ class Population(Part):
         counts, few = range(components or 1, most + 1), rows.thinned(_MOST_ROWS)
         mixture, shape = one_normal(len(data.x_names)), None
         if most > 1 and data.groups is None:
-            terms, log_weight, per_row = _placed_by_y(few, expand(few, errors.blurs[:-1]))
+            terms, log_weight, per_row = _placed_by_y(few, expand(few, errors.x_blurs))
             x, x_var = scaled.standardised(terms.x), terms.x_var / scaled.spread**2
             mixture = fit_mixture(x, x_var, log_weight, per_row, counts)
         elif most > 1 and len(data.x_names) == 1:
@@ -75,7 +79,14 @@ class Population(Part):
         within = scaled.spread if in_groups is None else np.array([in_groups])
         sd_shape = _sd_shape(np.max(rows.x_var.mean(axis=0) / within**2))
         return cls(
-            scaled.centre, scaled.spread, mixture, sd_shape, within, bool(data.groups), shape
+            scaled.centre,
+            scaled.spread,
+            mixture,
+            sd_shape,
+            within,
+            bool(data.groups),
+            shape,
+            most > 1,
         )
 
     @property

@@ -151,7 +151,7 @@ class Spec:
         return replace(fewer, inherited_terms=self.terms.take(rows, weight))
 
     def with_rows_of(self, other: "Spec") -> Self:
-        """On the rows of a model that differs from this one in its priors alone."""
+        """On the rows of a model with the same errors and groups, whose terms are known already."""
         return replace(self, scaled=other.scaled, inherited_terms=other.terms)
 
 

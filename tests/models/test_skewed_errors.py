@@ -1,0 +1,105 @@
+"""Errors that are far from normal, in what the fit says of each row and in the model checks."""
+
+import numpy as np
+import pytest
+from scipy import integrate, stats
+
+import lecture_models as lm
+from lecture_models.models.intrinsic_scatter.by_hand.posterior import Posterior
+from lecture_models.models.intrinsic_scatter.checks.departures import Departures
+from lecture_models.models.intrinsic_scatter.data.readings import Readings
+from lecture_models.models.intrinsic_scatter.data.terms import expand
+from lecture_models.models.intrinsic_scatter.outputs.z_of_readings import z_of_readings
+from studies.designs import faint, typed_percent
+
+ROWS = 1000
+
+
+def rows_of(problem):
+    return problem.rows(lm.sample(problem, "reference-metropolis", draws=100, tune=100, rng=1))
+
+
+def percent_table(axis):
+    """With the true y."""
+    rng = np.random.default_rng(1)
+    x = 1 + rng.gamma(2, 2, ROWS)
+    columns = {"x": x, "y": (true := rng.normal(3 + x, 0.6)), "y_err": 0.5}
+    columns["y"] = rng.normal(true, 0.5) if axis == "x" else true
+    columns[axis] = columns[axis] * rng.normal(1, 0.3, ROWS)
+    return columns | {f"{axis}_err": "30%"}, true
+
+
+@pytest.mark.parametrize("axis", "xy")
+def test_ordinary_rows_have_normal_scores_and_honest_shrunken_estimates(axis):
+    columns, true = percent_table(axis)
+    rows = rows_of(lm.IntrinsicScatter(**columns))
+    for scores in rows["z"], (true - rows["shrunken"]) / rows["shrunken_sd"]:
+        assert stats.kstest(scores, "norm").pvalue > 0.001
+        assert np.sum(np.abs(scores) > 3) <= stats.binom(ROWS, 0.0027).ppf(0.999)
+        assert np.abs(scores).max() < stats.norm.isf(0.001 / 2 / ROWS)
+
+
+@pytest.mark.parametrize("axis", "xy")
+def test_a_stray_among_them_is_still_outlying(axis):
+    columns, _ = percent_table(axis)
+    columns["x"][7], columns["y"][7] = 3.0, 30.0
+    assert rows_of(lm.IntrinsicScatter(**columns))["outlying"].iloc[7]
+
+
+@pytest.mark.parametrize(
+    ("law", "mean", "sd", "values"),
+    [
+        ({"share": 0.3}, 10, 0.6, [0.2, 4, 10, 15, 25]),
+        ({"share": 0.05}, 10, 2.0, [3, 9, 18]),
+        ({"share": 0.25, "is_log": True}, 1, 0.8, [0.03, 1, 12, 3000]),
+        ({"floor": 3.0, "is_log": True}, 1, 0.15, [-4, 2, 20, 45]),
+    ],
+)
+def test_a_readings_z_gives_its_tail_probability(law, mean, sd, values):
+    """The method is of first order. These laws' curvature costs it up to a tenth of an sd."""
+    values, u = np.array(values, float), np.linspace(-9, 9, 20_001)[:, np.newaxis]
+    true = 10 ** (mean + sd * u) if law.get("is_log") else mean + sd * u
+    error = np.abs(law.get("floor", 0) + law.get("share", 0) * true)
+    below = integrate.trapezoid(stats.norm.pdf(u) * stats.norm.cdf(values, true, error), u, axis=0)
+    centre = np.log10(values.clip(0.01)) if law.get("is_log") else values
+    z = z_of_readings(Readings(values, **law), np.full(len(values), float(mean)), sd, centre)
+    assert z == pytest.approx(stats.norm.ppf(below), abs=0.15)
+
+
+def test_with_a_normal_error_z_is_the_residual_in_sd():
+    values = np.array([-30, -3, 0.5, 1, 8])
+    for error, sd in (3.0, 4.0), (5.0, 0.0), (0.0, 5.0), (1e-4, 5.0):
+        z = z_of_readings(Readings(values, error), np.ones(5), sd, values)
+        assert z == pytest.approx((values - 1) / 5, abs=0.005)
+
+
+def test_layers_and_blocks_keep_each_rows_terms():
+    spec = lm.IntrinsicScatter(**faint(np.random.default_rng(0), 50)).spec
+    terms = expand(spec.data, spec.errors.blurs)
+    assert len(set(terms.counts)) > 1
+    layers, blocks = terms.in_layers(), terms.blocks(40)
+    moment = np.add.reduceat(np.exp(terms.log_weight) * terms.data.y, terms.firsts)
+    in_layers = (np.exp(layers.log_weight) * layers.data.y).reshape(-1, 50).sum(axis=0)
+    in_blocks = [np.add.reduceat(np.exp(b.log_weight) * b.data.y, b.firsts) for b in blocks]
+    assert len(blocks) > 2
+    assert in_layers == pytest.approx(moment)
+    assert np.concatenate(in_blocks) == pytest.approx(moment)
+
+
+def test_a_precise_y_shapes_the_population_so_that_the_line_shows_no_false_trend():
+    def alarms(posterior_of):
+        tables = (typed_percent("x", np.random.default_rng(seed), 300) for seed in range(4))
+        posteriors = (posterior_of(lm.IntrinsicScatter(**table)) for table in tables)
+        return sum(Departures(one).check("scatter_trend").is_preferred for one in posteriors)
+
+    assert alarms(lambda problem: problem.posterior) == 0
+    assert alarms(lambda problem: Posterior(problem.spec)) > 0
+
+
+def test_a_table_simulated_for_calibration_keeps_the_shape_that_it_came_from():
+    table = typed_percent("x", np.random.default_rng(0), 100)
+    priors = {"slope_prior": "normal(1, 0.1)", "scatter_prior": "normal(0.5, 0.1)"}
+    problem = lm.IntrinsicScatter(**table, **priors)
+    _, simulated = problem.simulate(np.random.default_rng(0))
+    assert problem.posterior.spec.population.mixture is not problem.spec.population.mixture
+    assert simulated.posterior.spec.population.mixture is problem.spec.population.mixture
