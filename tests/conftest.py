@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import sys
@@ -9,6 +10,8 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+gc.set_threshold(200_000)  # compiling makes millions of objects, and next to no garbage
 
 CHROMIUM = "chromium", "chromium-browser", "google-chrome"
 GECKODRIVER = Path(__file__).parents[1] / ".tools/gecko/bin/geckodriver"  # where .ci/run puts it

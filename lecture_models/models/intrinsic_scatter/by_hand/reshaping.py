@@ -25,7 +25,7 @@ _MOST_NUMBERS = 30  # to climb in
 def reshaped(posterior: Posterior) -> Posterior:
     """The same one, unless its population is a mixture and y is the better measure of x."""
     spec, population = posterior.spec, posterior.spec.population
-    if population is None or population.is_known or len(population.mixture.mean) == 1:
+    if population is None or population.is_known or not population.is_mixture:
         return posterior
     few = posterior if len(spec.data) < 2 * _MOST_ROWS else Posterior(by_leverage(spec, _MOST_ROWS))
     count, q = population.mixture.mean.shape

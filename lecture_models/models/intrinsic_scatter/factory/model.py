@@ -36,10 +36,12 @@ _FEW = 10  # degrees of freedom: with more, the scatter is known well enough to 
 
 def build(spec: Spec, outline: Point, *, for_steps: bool = False) -> pm.Model:
     """With `for_steps`, the model is only for sampling, and is made to be quick."""
-    variables, data = Variables(outline, shared=for_steps), spec.data
+    data = spec.data
+    has_funnel = for_steps and len(data) - len(spec.line.priors) < _FEW
+    are_tied = for_steps and not (spec.is_plain or has_funnel)  # as x errors or selection tie them
+    variables = Variables(outline, shared=for_steps, earlier={} if are_tied else None)
     with pm.Model(coords=spec.coords) as model:
         variance = _variance(spec.scatter, variables)
-        has_funnel = for_steps and len(data) - len(spec.line.priors) < _FEW
         following = _following(variance, spec, variables) if has_funnel else variables
         coefficients = _coefficients(spec.line, following)
         if for_steps and spec.is_plain and len(data) > STEPS_RUN_ROWS:

@@ -37,6 +37,8 @@ class Variables:
     shared: bool
     inflation: Any = None
     """A row's variance over its usual value. Spreads that follow it leave no funnel to sample."""
+    earlier: dict[str, Any] | None = None
+    """The variables declared so far, if each new one is to be whitened given them all."""
 
     def numbers(self, *arrays: Any) -> list[Any]:
         return as_tensors(*arrays, shared=self.shared)
@@ -46,18 +48,18 @@ class Variables:
     ) -> Any:
         """A parameter whose priors are of one family.
 
-        `shift` is added to a Cauchy's location. It is whitened `given` some vectors, by name.
+        `shift` is added to a Cauchy's location. It is whitened `given` some more variables.
         """
         name, stated, dims, positive, resolution = parameter
         shape = (len(stated),) if dims else ()
-        fields = [np.reshape(field, shape) for field in zip(*map(astuple, stated), strict=True)]
+        fields = [np.reshape(one, shape) for one in zip(*map(astuple, stated), strict=True)]
         if isinstance(stated[0], priors.Fixed):
             return pm.Data(name, fields[0], shape=shape, dims=dims or None)
 
         is_positive = positive or stated[0].positive
         transform = WhitenBentLog() if resolution else WhitenLog() if is_positive else Whiten()
         points = transform.link(self.outline[name], resolution)
-        geometry = self._geometry(points, resolution, given or {})
+        geometry = self._geometry(points, resolution, {**(self.earlier or {}), **(given or {})})
         numbers = self.numbers(*fields) if fields else []
         if self.inflation is not None and not is_positive:
             scales = [prior.width for prior in stated]
@@ -68,7 +70,10 @@ class Variables:
         if positive and not stated[0].positive:
             is_flat = isinstance(stated[0], priors.Flat)
             prior = pm.HalfFlat.dist(shape=shape) if is_flat else pm.Truncated.dist(prior, lower=0)
-        return whitened(name, prior, geometry, transform, dims=dims or None)
+        variable = whitened(name, prior, geometry, transform, dims=dims or None)
+        if self.earlier is not None:
+            self.earlier[name] = variable
+        return variable
 
     def _inflated(self, geometry: Geometry, prior_scale: Any) -> Geometry:
         """The data's share of the precision falls with the inflation, and the prior's stays."""
@@ -81,18 +86,18 @@ class Variables:
         )
 
     def _geometry(self, points: np.ndarray, anchor: float, given: Mapping[str, Any]) -> Geometry:
-        """About the points' regression on the `given` vectors, some of which may be fixed."""
+        """About the points' regression on the `given` variables, some of which may be fixed."""
         centre = points.mean(axis=0)
         if not given:
             return Geometry(*self.numbers(centre, _spread(points - centre), anchor))
-        others = np.hstack([self.outline[name] for name in given])
+        others = np.column_stack([self.outline[name] for name in given])
         mean, is_free = others.mean(axis=0), np.ptp(others, axis=0) > 0
         sizes = np.where(is_free, np.abs(others - mean).max(axis=0), np.inf)
         gains = np.linalg.lstsq((others - mean) / sizes, points - centre)[0].T / sizes
         spread = _spread(points - centre - (others - mean) @ gains.T)
-        centre, spread, mean, gains = self.numbers(centre, spread, mean, gains)
-        variables = pt.concatenate(list(given.values()))
-        return Geometry(centre + (gains * (variables - mean)).sum(axis=-1), spread)
+        centre, spread, mean, gains, anchor = self.numbers(centre, spread, mean, gains, anchor)
+        variables = pt.concatenate([pt.atleast_1d(variable) for variable in given.values()])
+        return Geometry(centre + (gains * (variables - mean)).sum(axis=-1), spread, anchor)
 
 
 def _spread(deviations: np.ndarray) -> np.ndarray:

@@ -88,12 +88,9 @@ def _before_any_row(
 ) -> list[_Belief]:
     """One for each component of the population."""
     q, (of_mean, of_sd, of_tilt, _) = len(population.centre), population.parameters
-    # A skewed mixture's mean and sd are closely tied to each other, and through y to the line.
-    is_mixture, given = len(population.mixture.log_weight) > 1, {}
-    if is_mixture and variables.shared:
-        given["coefficients"] = pm.modelcontext(None)["coefficients"]
-    x_mean = variables.declare(of_mean, given=given)
-    x_sd = variables.declare(of_sd, given=given | {"x_mean": x_mean} if is_mixture else None)
+    x_mean = variables.declare(of_mean)
+    # A skewed mixture's mean and sd are closely tied.
+    x_sd = variables.declare(of_sd, given={"x_mean": x_mean} if population.is_mixture else None)
     spread, log_weights, means, factors = variables.numbers(population.spread, *population.mixture)
     lower = [[x_sd[a] if a == b else 0.0 for b in range(q)] for a in range(q)]
     if q > 1:

@@ -90,6 +90,10 @@ class Population(Part):
         )
 
     @property
+    def is_mixture(self) -> bool:
+        return len(self.mixture.log_weight) > 1
+
+    @property
     def parameters(self) -> tuple[Parameter, ...]:
         pairs = list(zip(self.centre.tolist(), self.spread.tolist(), strict=True))
         tilts = len(pairs) * (len(pairs) - 1) // 2
