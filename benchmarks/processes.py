@@ -56,10 +56,13 @@ def warm_cost(arguments: list[str], folder: Path) -> Cost:
 
 
 def save(arguments: Mapping[str, Any], path: Path) -> dict[str, Any]:
-    """Write a model's array arguments as a table, and return the arguments that read it."""
+    """Write a model's array arguments as a table, and return the arguments that read it.
+
+    A name that starts with an underscore is a column that another argument refers to.
+    """
     columns = {name: value for name, value in arguments.items() if isinstance(value, np.ndarray)}
     pd.DataFrame(columns).to_csv(path, index=False, float_format="%.7g")
-    return {name: name if name in columns else value for name, value in arguments.items()}
+    return {k: k if k in columns else v for k, v in arguments.items() if not k.startswith("_")}
 
 
 def options(arguments: Mapping[str, Any]) -> list[str]:

@@ -44,6 +44,21 @@ def _trials(rng: np.random.Generator, rows: int) -> dict[str, Any]:
     return {"measure": "RR", "ai": treated, "n1i": sizes, "ci": control, "n2i": sizes}
 
 
+def _unequal_bars(rng: np.random.Generator, rows: int) -> dict[str, Any]:
+    columns = designs.unequal_bars(rng, rows)
+    minus, plus = columns["y_err"].columns
+    return columns | {"y_err": "bars(_minus, _plus)", "_minus": minus, "_plus": plus}
+
+
+def _arms(rng: np.random.Generator, rows: int) -> dict[str, Any]:
+    arm = np.arange(rows) % 3
+    return {"y": rng.binomial(1, 0.3 + 0.1 * arm), "group": arm}
+
+
+def _serials(rng: np.random.Generator, rows: int) -> dict[str, Any]:
+    return {"y": 1 + rng.choice(20 * rows, rows, replace=False), "serials": True}
+
+
 PLAIN = "Plain line"
 MODEL_CASES = {
     PLAIN: Case(simulated_line),
@@ -51,6 +66,8 @@ MODEL_CASES = {
     "Detection limit": Case(lambda rng, n: {"y": rng.uniform(0, 40, n)}, "detection"),
 }
 CASES = MODEL_CASES | {
+    "Bernoulli, three arms": Case(_arms, "bernoulli"),
+    "Serial numbers": Case(_serials, "detection"),
     "Meta-analysis": Case(_trials, "meta"),
     "Correlated x errors": Case(partial(simulated_line, x_err=0.3, correlation=0.4)),
     "Limits": Case(partial(simulated_line, censored=0.3)),
@@ -59,6 +76,8 @@ CASES = MODEL_CASES | {
     ),
     "30% errors in y": Case(partial(designs.typed_percent, "y")),
     "30% errors in x": Case(partial(designs.typed_percent, "x")),
+    "Errors in dex": _with(designs.in_dex, y_err="0.1dex"),
+    "Unequal bars": Case(_unequal_bars),
     "Logs of faint fluxes": Case(designs.faint),
     "A factor": Case(_in_levels),
     "Groups": Case(designs.grouped),

@@ -41,12 +41,12 @@ def funnel() -> pm.Model:
     return model
 
 
-def tau_cdf(tau: float) -> float:
+def tau_cdf() -> Callable[[float], float]:
     """With theta and mu integrated out, the effects are jointly normal given tau."""
     grid = np.geomspace(1e-4, 1e3, 2000)
     laws = (stats.multivariate_normal(cov=np.diag(ERRORS**2 + t**2) + 25) for t in grid)
     mass = np.array([law.pdf(EFFECTS) for law in laws]) * stats.halfcauchy.pdf(grid, 0, 5) * grid
-    return float(np.interp(tau, grid, (np.cumsum(mass) - mass / 2) / mass.sum()))
+    return partial(np.interp, xp=grid, fp=(np.cumsum(mass) - mass / 2) / mass.sum())
 
 
 def _outcome(
@@ -69,8 +69,8 @@ def _row(name: str, *case: Any) -> list[Any]:
 
 if __name__ == "__main__":
     cases = {
-        "Eight schools, centred": (eight_schools(centred=True), "tau", tau_cdf),
-        "Eight schools, non-centred": (eight_schools(centred=False), "tau", tau_cdf),
+        "Eight schools, centred": (eight_schools(centred=True), "tau", tau_cdf()),
+        "Eight schools, non-centred": (eight_schools(centred=False), "tau", tau_cdf()),
         "Neal's funnel": (funnel(), "v", stats.norm(0, 3).cdf),
     }
     header = ["Model", "agree", "disagree", "inconclusive", "Worst quantile under agree, in sd"]
