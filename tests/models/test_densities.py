@@ -104,6 +104,14 @@ def test_each_slope_can_have_a_prior_of_its_own(x_errors):
     assert np.ptp(scatter_differences(problem, problem.build())) < 1e-4
 
 
+def test_a_flux_limit_has_the_same_chance_of_selection_in_both():
+    rng = np.random.default_rng(1)
+    x = rng.uniform(0, 1.2, 40)
+    y = rng.normal(10 ** (0.4 + x), 3)
+    problem = lm.IntrinsicScatter(x=x[y > 9], y=y[y > 9], y_err=3, log_y=True, selected_above=9)
+    assert np.ptp(scatter_differences(problem, problem.build())) < 1e-4
+
+
 @pytest.mark.parametrize("other", [{"a0": 0.2}, {"slope_prior": "normal(0, 0.1)"}], ids=str)
 def test_another_prior_is_told_apart(other):
     problem = scatter_problem(1, False, False, a0=0.1)

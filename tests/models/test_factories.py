@@ -150,8 +150,10 @@ def with_strays(count):
     return lm.IntrinsicScatter(**columns, outliers=True)
 
 
-def test_a_large_tables_density_in_blocks_is_that_of_its_rows():
-    posterior = line(20_000, x_err=0.5).posterior
+@pytest.mark.parametrize("options", [{"x_err": 0.3}, {"log_y": True, "selected_above": 3}])
+def test_a_large_tables_density_in_blocks_is_that_of_its_rows(options):
+    columns = simulated_line(np.random.default_rng(3), 20_000)
+    posterior = lm.IntrinsicScatter(**columns | {"y": columns["y"] + 10}, **options).posterior
     points = posterior.modes[0].ellipsoid.outline()
     whole = at_many_points(*posterior.whole_target)(points)
     assert posterior.log_density(points) == pytest.approx(whole, abs=1e-6)

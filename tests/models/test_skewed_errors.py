@@ -9,6 +9,7 @@ from lecture_models.models.intrinsic_scatter.by_hand.posterior import Posterior
 from lecture_models.models.intrinsic_scatter.checks.departures import Departures
 from lecture_models.models.intrinsic_scatter.data.readings import Readings
 from lecture_models.models.intrinsic_scatter.data.terms import expand
+from lecture_models.models.intrinsic_scatter.outputs.cross_validation import row_log_densities
 from lecture_models.models.intrinsic_scatter.outputs.z_of_readings import z_of_readings
 from studies.designs import faint, typed_percent
 
@@ -103,3 +104,89 @@ def test_a_table_simulated_for_calibration_keeps_the_shape_that_it_came_from():
     _, simulated = problem.simulate(np.random.default_rng(0))
     assert problem.posterior.spec.population.mixture is not problem.spec.population.mixture
     assert simulated.posterior.spec.population.mixture is problem.spec.population.mixture
+
+
+@pytest.mark.parametrize(
+    "law",
+    [{"floor": 1.0, "share": 0.2}, {"floor": 2.0, "is_log": True}, {"floor": 1.4, "skew": 0.7}],
+)
+def test_noise_undoes_measuring(law):
+    true, noise = np.full(5, 1.2), np.linspace(-2, 2, 5)
+    assert Readings(true, **law).measuring(true, noise).noise(true) == pytest.approx(noise)
+
+
+def test_with_an_error_in_dex_the_noise_is_the_ratio_in_its_units():
+    y = np.array([2.0, 9, 30, 4])
+    [law] = lm.IntrinsicScatter(y=y, y_err="0.2dex").data.readings
+    assert law.noise(np.full(4, 10.0)) == pytest.approx(np.log10(y / 10) / 0.2)
+
+
+@pytest.mark.parametrize("axis", "xy")
+def test_a_row_by_itself_has_the_density_that_it_has_among_the_others(axis):
+    posterior = lm.IntrinsicScatter(**typed_percent(axis, np.random.default_rng(2), 60)).posterior
+    data = posterior.spec.data
+    values = posterior.values(posterior.modes[0].ellipsoid.centre[np.newaxis])
+    alone = np.hstack([row_log_densities(posterior, data.take([i]), values) for i in range(60)])
+    assert alone == pytest.approx(row_log_densities(posterior, data, values))
+
+
+def two_predictors(rng, second, second_error):
+    first = 1 + rng.gamma(2, 2, len(second))
+    x = np.c_[first, second] * rng.normal(1, [0.3, second_error], (len(second), 2))
+    y, errors = rng.normal(3 + first + second, 0.6), ["30%", f"{second_error:.0%}"]
+    return lm.IntrinsicScatter(x=x, y=y, y_err=0, x_err=errors if second_error else ["30%", 0])
+
+
+def test_a_mixture_in_two_noisy_predictors_stays_a_covariance():
+    rng = np.random.default_rng(0)
+    factors = two_predictors(rng, 1 + rng.gamma(2, 2, 150), 0.3).spec.population.mixture.factor
+    assert np.all(np.linalg.det(factors) > 0)
+
+
+def test_no_component_collapses_onto_an_exact_predictors_value():
+    rng = np.random.default_rng(0)
+    problem = two_predictors(rng, rng.integers(2, size=100), 0)
+    before, after = (one.spec.population.mixture.factor for one in (problem, problem.posterior))
+    assert after[:, 1, 1].min() > before[:, 1, 1].min() / 3
+
+
+def cut_table(side, error, rows=400, seed=0):
+    """The true slope is 1."""
+    rng = np.random.default_rng(seed)
+    x, noise = rng.uniform(1, 12, rows), rng.normal(size=rows)
+    true, log = rng.normal(3 + x, 0.5), {}
+    if isinstance(error, float):  # one error for all, under a logarithm
+        x = rng.uniform(0, 1.2, rows)
+        y, log = 10 ** rng.normal(0.4 + x, 0.05) + error * noise, {"log_y": True}
+    elif error.endswith("%"):
+        y = true * (1 + float(error[:-1]) / 100 * noise)
+    else:
+        y = true * 10 ** (float(error[:-3]) * noise)
+    seen = (y > 9) == (side == "above")
+    return {"x": x[seen], "y": y[seen], "y_err": error, f"selected_{side}": 9, **log}
+
+
+@pytest.mark.parametrize(
+    ("side", "error"),
+    [("above", e) for e in ("15%", "0.05dex", 2.0)] + [("below", e) for e in ("5%", "0.03dex")],
+)
+def test_selection_with_such_errors_finds_the_line(side, error):
+    problem = lm.IntrinsicScatter(**cut_table(side, error))
+    slope = lm.sample(problem, "reference-metropolis", draws=300, rng=1)["posterior"]["slope"]
+    assert abs(slope.mean() - 1) < 3.3 * slope.std() < 0.5
+
+
+@pytest.mark.parametrize("error", ["15%", 3.0])
+def test_a_small_selected_table_has_no_false_line_beyond_its_threshold(error):
+    for seed in range(12):
+        problem = lm.IntrinsicScatter(**cut_table("above", error, 40, seed))
+        slope = lm.sample(problem, "reference-metropolis", draws=300, rng=1)["posterior"]["slope"]
+        assert abs(slope.median() - 1) < 4 * slope.std()
+
+
+@pytest.mark.parametrize(
+    ("side", "error"), [("above", "30%"), ("above", 4.0), ("below", "0.1dex"), ("below", 2.0)]
+)
+def test_selection_that_would_give_a_false_line_is_refused(side, error):
+    with pytest.raises(lm.DataError, match=r"this selection|too faint"):
+        lm.IntrinsicScatter(**cut_table(side, error))

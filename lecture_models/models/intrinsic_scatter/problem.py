@@ -43,7 +43,10 @@ class LineProblem(Problem):
 
     @cached_property
     def posterior(self) -> Posterior:
-        """The hand-derived posterior. It is made on first use, since it loads Numba."""
+        """The hand-derived posterior. It is made on first use, since it loads Numba.
+
+        Its own spec is the one that is fitted: y may have refined the shape of the true x.
+        """
         from lecture_models.models.intrinsic_scatter.by_hand.posterior import Posterior
         from lecture_models.models.intrinsic_scatter.by_hand.reshaping import reshaped
 

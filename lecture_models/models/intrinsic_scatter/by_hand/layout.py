@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from lecture_models.models.intrinsic_scatter.by_hand.parameters import Parameters
-from lecture_models.models.intrinsic_scatter.data.measurements import Measurements, nearest_normal
+from lecture_models.models.intrinsic_scatter.data.measurements import Measurements
 from lecture_models.models.intrinsic_scatter.data.terms import Terms
 from lecture_models.models.intrinsic_scatter.spec.departures import Departure
 from lecture_models.models.intrinsic_scatter.spec.mixture import Mixture, one_normal
@@ -64,10 +64,11 @@ class Layout(NamedTuple):
 
 
 class Window(NamedTuple):
-    """Under selection: each term's threshold and its variance, and the side on which rows pass."""
+    """Under selection: each term's `nearest_threshold`, and the side on which rows pass."""
 
     threshold: np.ndarray
     variance: np.ndarray
+    least_chance: np.ndarray
     side: int
 
 
@@ -143,12 +144,11 @@ class Rows(NamedTuple):
         xy_cov = [data.covariance(a, y) / spread[a] for a in range(q)]
         xx_cov = [data.covariance(a, b) / spread[a] / spread[b] for a, b in pairs]
 
-        weight = data.weight[np.cumsum(terms.counts) - 1]
-        window = Window(np.empty(0), np.empty(0), 0)
+        weight = data.weight[terms.lasts]
+        window = Window(np.empty(0), np.empty(0), np.empty(0), 0)
         grouping = Grouping(np.empty(0, int), np.empty(0), np.empty(0), np.empty(0))
         if data.threshold:
-            threshold, variance, _ = nearest_normal(data.threshold, steps=True)
-            window = Window(np.array(threshold), variance, int(data.threshold.side))
+            window = Window(*data.nearest_threshold(), int(data.threshold.side))
         if spec.groups and data.groups:
             levels, first, member = np.unique(
                 data.groups.codes, return_index=True, return_inverse=True

@@ -93,9 +93,9 @@ class Posterior:
         kernel, args = self.whole_target
         if self.spec.is_plain or len(self._blocks) == 1:
             return at_many_points(kernel, args)
-        no_rows = Rows.of(self.spec, self.spec.terms.take(np.arange(0), np.ones(0)))
+        weightless = Rows.of(self.spec, self.spec.terms.take(np.arange(1), np.zeros(1)))
         log_prior, first, *rest = (
-            at_many_points(kernel, (self.layout, rows)) for rows in (no_rows, *self._blocks)
+            at_many_points(kernel, (self.layout, rows)) for rows in (weightless, *self._blocks)
         )
 
         @np.errstate(invalid="ignore")

@@ -14,6 +14,7 @@ from lecture_models.models.intrinsic_scatter.by_hand.modes import climb
 from lecture_models.models.intrinsic_scatter.by_hand.posterior import Posterior
 from lecture_models.models.intrinsic_scatter.by_hand.summaries import by_leverage
 from lecture_models.models.intrinsic_scatter.spec.mixture import Mixture
+from lecture_models.models.intrinsic_scatter.spec.population import Population
 from lecture_models.samplers.compiled import Ellipsoid
 from lecture_models.samplers.compiled.jit import at_many_points
 
@@ -23,40 +24,56 @@ _MOST_NUMBERS = 30  # to climb in
 
 
 def reshaped(posterior: Posterior) -> Posterior:
-    """The same one, unless its population is a mixture and y is the better measure of x."""
+    """The same one, unless its population's shape is fitted and y is the better measure of x."""
     spec, population = posterior.spec, posterior.spec.population
-    if population is None or population.is_known or not population.is_mixture:
+    if population is None or not population.is_shaped or population.is_known or spec.groups:
         return posterior
     few = posterior if len(spec.data) < 2 * _MOST_ROWS else Posterior(by_leverage(spec, _MOST_ROWS))
     count, q = population.mixture.mean.shape
-    if len(few.parameters) + count * (1 + 2 * q) > _MOST_NUMBERS or not _y_says_more(few):
+    if len(few.parameters) + max(count, 2) * (1 + 2 * q) > _MOST_NUMBERS or not _y_says_more(few):
         return posterior
-    mixture = _at_joint_peak(few).standardised()
-    return Posterior(replace(spec, population=replace(population, mixture=mixture)))
+    if count > 1:
+        return _with(posterior, _at_joint_peak(few)[0])
+    # y may show a second component where x did not. Akaike's criterion decides.
+    two = Population.of(spec.scaled, spec.errors, 2, departs=True)
+    assert two is not None
+    mixture, height = _at_joint_peak(_with(few, two.mixture))
+    return _with(posterior, mixture) if height > few.modes[0].height + 1 + 2 * q else posterior
+
+
+def _with(posterior: Posterior, mixture: Mixture) -> Posterior:
+    spec = posterior.spec
+    assert spec.population is not None
+    population = replace(spec.population, mixture=mixture)
+    return Posterior(replace(spec, population=population).with_rows_of(spec))
 
 
 def _y_says_more(posterior: Posterior) -> bool:
+    """With skewed errors in x, a wrong shape can double the scatter, so that is not counted."""
     spec, values = posterior.spec, posterior.values(posterior.modes[0].ellipsoid.centre[np.newaxis])
     slopes, rows = posterior.lines(values)[0, 1:] / spec.scaled.spread, spec.scaled.well_measured
-    of_y = values[0, posterior.layout.at.scatter] ** 2 + rows.y_var
+    is_skewed = any(blur is not None for blur in spec.errors.x_blurs)
+    of_y = rows.y_var + (0 if is_skewed else values[0, posterior.layout.at.scatter] ** 2)
     return bool(np.median(rows.x_var @ slopes**2 - _BETTER * of_y) > 0)
 
 
-def _at_joint_peak(posterior: Posterior) -> Mixture:
-    """The changes have a standard normal prior, which keeps a component from collapsing.
+def _at_joint_peak(posterior: Posterior) -> tuple[Mixture, float]:
+    """With the log density there. The changes to the mixture have a standard normal prior.
 
-    They can shift and stretch the whole population, so x_mean and x_sd are held meanwhile.
+    They can shift and stretch the whole population, so x_mean and x_sd are held meanwhile. Along an
+    exact predictor nothing is changed, since a component could collapse onto a value that repeats.
     """
     first, (centre, factor) = posterior.rows.mixture, posterior.modes[0].ellipsoid
     trial, (count, q) = Mixture(*map(np.copy, first)), first.mean.shape
     rows, (kernel, _) = posterior.rows._replace(mixture=trial), posterior.whole_target
     given_trial = at_many_points(kernel, (posterior.layout, rows))
+    is_noisy = np.median(rows.x_var, axis=1) > 0
 
     def change_trial(changes: np.ndarray) -> None:
         of_weight, of_mean, of_sd = np.split(changes.reshape(count, -1), [1, 1 + q], axis=1)
         trial.log_weight[:] = log_softmax(first.log_weight + of_weight[:, 0])
-        trial.mean[:] = first.mean + of_mean
-        trial.factor[:] = first.factor * np.exp(of_sd.clip(-20, 20))[:, np.newaxis]
+        trial.mean[:] = first.mean + is_noisy * of_mean
+        trial.factor[:] = first.factor * np.exp(is_noisy * of_sd.clip(-20, 20))[:, np.newaxis]
 
     def log_density(point: np.ndarray) -> float:
         theta, changes = point[: len(centre)], point[len(centre) :]
@@ -69,4 +86,4 @@ def _at_joint_peak(posterior: Posterior) -> Mixture:
     start = Ellipsoid(np.r_[centre, np.zeros(size)], factor)
     peak = climb(lambda points: np.array([log_density(point) for point in points]), start)
     change_trial(peak.ellipsoid.centre[len(centre) :])
-    return trial
+    return trial.standardised(), peak.height

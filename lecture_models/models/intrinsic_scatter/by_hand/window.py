@@ -6,7 +6,6 @@ import numpy as np
 
 from lecture_models.models.intrinsic_scatter.by_hand.cells import Cells
 from lecture_models.models.intrinsic_scatter.by_hand.layout import Rows
-from lecture_models.models.intrinsic_scatter.spec.window import LEAST_CHANCE
 from lecture_models.samplers.compiled.jit import inner, jit
 
 _POINTS, _WEIGHTS = np.polynomial.hermite_e.hermegauss(9)
@@ -45,23 +44,23 @@ def divide_by_selection(terms: np.ndarray, cells: Cells, intrinsic: np.ndarray, 
 
     What is left of a cell's variance without the `intrinsic` one and y's error is the line's.
     """
-    threshold, threshold_variance, side = rows.window
+    threshold, threshold_variance, least, side = rows.window
     for k in range(len(terms)):
         for i in range(len(threshold)):
             residual, variance = cells.residual[k, i], cells.variance[k, i]
             line, sd = rows.y[i] - residual, np.sqrt(intrinsic[i] + threshold_variance[i])
             if not len(rows.x_var):
-                terms[k, i] -= np.log(_chance(side * (line - threshold[i]) / sd))
+                terms[k, i] -= np.log(_chance(side * (line - threshold[i]) / sd, least[i]))
                 continue
             of_line = max(variance - intrinsic[i] - rows.y_var[i], 0.0)
             gain = of_line / variance if rows.side[i] == 0 else 0.0
             centre, spread = line + gain * residual - threshold[i], np.sqrt(of_line * (1 - gain))
             mean = 0.0
             for j in range(len(_POINTS)):
-                mean += _WEIGHTS[j] / _chance((side * centre + spread * _POINTS[j]) / sd)
+                mean += _WEIGHTS[j] / _chance((side * centre + spread * _POINTS[j]) / sd, least[i])
             terms[k, i] += np.log(mean)
 
 
 @inner
-def _chance(z: float) -> float:
-    return math.erfc(-z / np.sqrt(2)) / 2 + LEAST_CHANCE
+def _chance(z: float, least: float) -> float:
+    return math.erfc(-z / np.sqrt(2)) / 2 + least

@@ -19,7 +19,7 @@ from lecture_models.models.intrinsic_scatter.checks.evidence import (
     row_names,
 )
 from lecture_models.models.intrinsic_scatter.data.measurements import Measurements
-from lecture_models.models.intrinsic_scatter.outputs.given_x import given_x
+from lecture_models.models.intrinsic_scatter.outputs.given_x import blocks, given_x
 from lecture_models.models.intrinsic_scatter.outputs.left_out import by_refit, fit_without
 from lecture_models.models.intrinsic_scatter.outputs.rows import screened
 from lecture_models.models.intrinsic_scatter.spec.assembly import assemble
@@ -118,8 +118,10 @@ def _with_rounding(data: Measurements) -> Measurements:
 def _probable_outliers(fit: Refit) -> tuple[list[int], list[int]]:
     """The positions of the `screened` rows that surely are, and of those that likely are."""
     data, few = screened(fit.posterior), fit.thinned(_POINTS)
-    given = given_x(fit.posterior, data, fit.posterior.values(few.theta))
-    of_background = logsumexp(np.split(given.log_joint, 2, axis=1)[1], axis=1)
-    chance = few.weight @ np.exp(of_background - given.log_likelihood)
+    values, chance = fit.posterior.values(few.theta), np.empty(len(data))
+    for block in blocks(fit.posterior, len(data), len(values)):
+        given = given_x(fit.posterior, data.take(block), values)
+        of_background = logsumexp(np.split(given.log_joint, 2, axis=1)[1], axis=1)
+        chance[block] = few.weight @ np.exp(of_background - given.log_likelihood)
     is_likely = (chance > 1 / 2) & (chance <= _SURE)
     return data.position[chance > _SURE].tolist(), data.position[is_likely].tolist()

@@ -67,6 +67,8 @@ class Readings:
         true = 10 ** np.minimum(fitted, 300) if self.is_log else fitted
         noise = (self.value - true) / np.abs(self.floor + self.share * true)
         if np.any(self.skew):
-            skew = np.where(self.skew == 0, 1e-9, self.skew)
-            noise = -np.log1p(np.maximum(-skew * noise, -1)) / skew
+            skew = np.where((self.skew == 0) | (self.side != DETECTION), 1e-9, self.skew)
+            # An error that is a factor grows with the value, and has its median at the true one.
+            is_factor = np.isclose(self.floor, skew * self.value, rtol=0.02, atol=0)
+            noise = skew * ~is_factor - np.log1p(np.maximum(-skew * noise, -1)) / skew
         return np.where(np.isnan(noise), 0.0, noise)

@@ -19,7 +19,7 @@ class Terms(NamedTuple):
     counts: np.ndarray
 
     def take(self, rows: np.ndarray, weight: np.ndarray) -> "Terms":
-        """Those of some rows, given in order, each row with a new weight."""
+        """Those of some rows, each row with a new weight."""
         kept = runs(self.counts, rows)
         data = replace(self.data.take(kept), weight=np.repeat(weight, self.counts[rows]))
         return Terms(data, self.log_weight[kept], self.counts[rows])
@@ -33,6 +33,10 @@ class Terms(NamedTuple):
     def firsts(self) -> np.ndarray:
         """Each row's first term."""
         return np.cumsum(self.counts) - self.counts
+
+    @property
+    def lasts(self) -> np.ndarray:
+        return np.cumsum(self.counts) - 1
 
     def in_layers(self) -> "Terms":
         """Each term as a row of its own: every row's first, then every row's second, and so on.
@@ -51,10 +55,6 @@ class Terms(NamedTuple):
         edges = np.unique([*np.searchsorted(ends, range(0, ends[-1], size)), len(self.counts)])
         spans = ((slice(a, b), slice(ends[a], ends[b])) for a, b in pairwise(edges))
         return [Terms(self.data.take(t), self.log_weight[t], self.counts[r]) for r, t in spans]
-
-
-def expand_y(data: Measurements, blur: float | None) -> Terms:
-    return expand(data, [*(None for _ in data.x_names), blur])
 
 
 def expand(data: Measurements, blurs: Sequence[float | None] = ()) -> Terms:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pymc as pm
 
-from lecture_models.models.intrinsic_scatter.data.measurements import Measurements, nearest_normal
+from lecture_models.models.intrinsic_scatter.data.measurements import Measurements
 
 
 class Data:
@@ -21,11 +21,10 @@ class Data:
         return _column("y_side", self.rows.side)
 
     @cached_property
-    def threshold(self) -> tuple[Any, Any]:
-        """Its value, and its variance."""
-        assert self.rows.threshold is not None
-        value, variance, _ = nearest_normal(self.rows.threshold, steps=True)
-        return _column("y_threshold", value), _column("y_threshold_var", variance)
+    def threshold(self) -> list[Any]:
+        """Its value, its variance, and the least chance of passing it."""
+        names = "y_threshold", "y_threshold_var", "y_least_chance"
+        return list(map(_column, names, self.rows.nearest_threshold()))
 
     @cached_property
     def error_covariance(self) -> list[list[Any]]:

@@ -11,7 +11,6 @@ from lecture_models.models.intrinsic_scatter.data.readings import LOWER_LIMIT, U
 from lecture_models.models.intrinsic_scatter.data.terms import Terms
 from lecture_models.models.intrinsic_scatter.factory.data import Data
 from lecture_models.models.intrinsic_scatter.factory.true_x import Component
-from lecture_models.models.intrinsic_scatter.spec.window import LEAST_CHANCE
 from lecture_models.pymc_bridge.wrapper import Wrapper, WrapperRV
 
 _SELECTION_POINTS = 9  # of the Gauss-Hermite rule over the line at a row's true x
@@ -76,7 +75,7 @@ def selected(
 ) -> list[Component]:
     """Weight each by 1 / P(selected | the line at the true x), averaged over that given the row."""
     assert rows.rows.threshold is not None
-    (threshold, threshold_var), sign = rows.threshold, float(rows.rows.threshold.side)
+    (threshold, threshold_var, least), sign = rows.threshold, float(rows.rows.threshold.side)
     points, weights = np.polynomial.hermite_e.hermegauss(_SELECTION_POINTS if is_noisy else 1)
 
     def log_boost(component: Component) -> Any:
@@ -89,7 +88,7 @@ def selected(
         unit = sign / pt.sqrt(variance + threshold_var)
         chances = (pm.math.invprobit(unit * (line + sd * z - threshold)) for z in points)
         shares = zip(weights / weights.sum(), chances, strict=True)
-        return pt.log(sum(share / (chance + LEAST_CHANCE) for share, chance in shares))
+        return pt.log(sum(share / (chance + least) for share, chance in shares))
 
     return [c._replace(log_weight=c.log_weight + log_boost(c)) for c in components]
 
@@ -103,7 +102,7 @@ def by_row(log_terms: Any, terms: Terms) -> Any:
     # Taken relative to a row's broadest term, none of the others can be large enough to overflow.
     breadth = terms.data.y_var + terms.data.x_var.sum(axis=1) + np.where(terms.data.side, np.inf, 0)
     in_order = np.lexsort([breadth, terms.owner])
-    top = log_terms[pm.Data("broadest_term", in_order[np.cumsum(terms.counts) - 1])]
+    top = log_terms[pm.Data("broadest_term", in_order[terms.lasts])]
     ratios = pt.exp(pt.minimum(log_terms - top[owner], 600))
     return top + pt.log(pt.zeros_like(top)[owner].inc(ratios))
 

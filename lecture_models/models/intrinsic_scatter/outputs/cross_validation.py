@@ -9,20 +9,16 @@ from lecture_models.core.scrutiny import LeftOut
 from lecture_models.models.intrinsic_scatter.by_hand.posterior import Posterior
 from lecture_models.models.intrinsic_scatter.data.measurements import Measurements
 from lecture_models.models.intrinsic_scatter.data.readings import DETECTION
-from lecture_models.models.intrinsic_scatter.data.terms import expand_y
-from lecture_models.models.intrinsic_scatter.outputs.given_x import given_x
+from lecture_models.models.intrinsic_scatter.outputs.given_x import blocks, given_x
 from lecture_models.models.intrinsic_scatter.outputs.left_out import fit_without, smoothed, to_refit
 from lecture_models.models.intrinsic_scatter.outputs.offsets import affordable_points
-
-_BLOCK = 200_000  # draws × rows at once
 
 
 def left_out_densities(posterior: Posterior, draws: xr.DataTree) -> LeftOut:
     data, count = posterior.spec.data, int(np.clip(2e7 / len(posterior.spec.data), 100, 4000))
     values = posterior.values_of(affordable_points(posterior, draws, count))
-    size = len(data) if data.groups else max(_BLOCK // count, 1)
     out, within, k = np.empty((3, len(data)))
-    for block in (slice(i, i + size) for i in range(0, len(data), size)):
+    for block in _blocks(posterior, len(data), count):
         terms = row_log_densities(posterior, data.take(block), values)
         log_weight, k[block] = smoothed(terms)
         out[block] = logsumexp(terms + log_weight, axis=0)
@@ -44,10 +40,17 @@ def _as_given(data: Measurements) -> np.ndarray:
 
 def row_log_densities(posterior: Posterior, data: Measurements, values: np.ndarray) -> np.ndarray:
     """Of shape (draw, row). The errors of y follow their own law."""
-    is_normal = data.readings[-1].is_normal
-    terms = expand_y(data, None if is_normal else posterior.spec.errors.y_blur or 0.0)
-    each = given_x(posterior, terms.data, values).log_likelihood + terms.log_weight
-    return np.logaddexp.reduceat(each, terms.firsts, axis=1) + _constant(data)
+    spec, found = posterior.spec, []
+    for block in _blocks(posterior, len(data), len(values)):
+        terms = spec.of_rows(spec.y_terms, data.take(block))
+        each = given_x(posterior, terms.data, values).log_likelihood + terms.log_weight
+        found.append(np.logaddexp.reduceat(each, terms.firsts, axis=1))
+    return np.hstack(found) + _constant(data)
+
+
+def _blocks(posterior: Posterior, rows: int, draws: int) -> list[slice]:
+    """With groups, each block would need a pass over the whole table."""
+    return [slice(None)] if posterior.spec.groups else blocks(posterior, rows, draws)
 
 
 def _constant(data: Measurements) -> np.ndarray:

@@ -4,7 +4,7 @@ There is a cell for each term of the row's x and each component of the true x, a
 many again for the background. The error in y is the nearest normal one.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -26,6 +26,8 @@ from lecture_models.models.intrinsic_scatter.data.terms import expand
 from lecture_models.models.intrinsic_scatter.outputs.offsets import Offsets, draw_offsets
 from lecture_models.models.intrinsic_scatter.outputs.z_of_readings import z_of_readings
 from lecture_models.samplers.compiled.jit import jit
+
+_BLOCK = 200_000  # draws × terms at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +52,7 @@ class GivenX:
 
     @property
     def log_selected(self) -> np.ndarray | float:
-        threshold, _, side = self.rows.window
+        threshold, *_, side = self.rows.window
         if not side:
             return 0.0
         return log_ndtr(side * (self.rows.y - self.residual - threshold) / np.sqrt(self.variance))
@@ -86,7 +88,9 @@ def given_x(
     spec, at = posterior.spec, posterior.layout.at
     rows = terms = Rows.of(spec, expand(data))
     if not rough and any(blur is not None for blur in spec.errors.x_blurs):
-        terms = Rows.of(spec, expand(data, spec.errors.x_blurs).in_layers())
+        of_x = spec.of_rows(spec.x_terms, data)
+        with_y = replace(data.take(of_x.owner), x=of_x.data.x, x_var=of_x.data.x_var)
+        terms = Rows.of(spec, of_x._replace(data=with_y).in_layers())
     *_, expected, unknown = offsets or draw_offsets(posterior, values, data)
     of_groups = np.tile([expected, unknown], len(terms.y) // len(data))
     count = len(rows.mixture.log_weight) * (2 if spec.outliers else 1)
@@ -99,21 +103,32 @@ def given_x(
     return GivenX(rows, terms, y_law, log_x - total, seen - total, residual, variance)
 
 
+def blocks(posterior: Posterior, rows: int, draws: int) -> list[slice]:
+    """Of so many rows, each small enough for `given_x` to hold."""
+    size = max(_BLOCK // draws // int(posterior.spec.terms.counts.max()), 1)
+    return [slice(first, first + size) for first in range(0, rows, size)]
+
+
 def log_sum_of_cells(log_terms: np.ndarray) -> np.ndarray:
     """As SciPy's `logsumexp` over axis 1, in a fraction of the time."""
     top = log_terms.max(axis=1, keepdims=True)
     return top[:, 0] + np.log(np.exp(log_terms - top).sum(axis=1))
 
 
-def at_the_mode(posterior: Posterior) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's z and variance, in that cell of the line which explains it best."""
-    spec, centre = posterior.spec, posterior.modes[0].ellipsoid.centre
-    given = given_x(posterior, spec.data, posterior.values(centre[np.newaxis]))
-    z, variance, of_line = given.z[0], given.variance[0], given.log_share[0]
-    if spec.outliers:
-        of_line = of_line[: len(z) // 2]
-    best = np.argmax(of_line - z[: len(of_line)] ** 2 / 2, axis=0), np.arange(len(spec.data))
-    return z[best], variance[best]
+def at_the_mode(posterior: Posterior) -> np.ndarray:
+    """Every row's z and variance about the line itself, with no background of outliers."""
+    data, centre = posterior.spec.data, posterior.modes[0].ellipsoid.centre
+    found, values = np.empty((2, len(data))), posterior.values(centre[np.newaxis])
+    for block in blocks(posterior, len(data), 1):
+        given = given_x(posterior, data.take(block), values)
+        line = slice(given.log_share.shape[1] // (2 if posterior.spec.outliers else 1))
+        z, log_share = given.z[:, line], given.log_share[:, line]
+        share = np.exp(log_share := log_share - log_sum_of_cells(log_share))
+        sign = np.where(np.sum(share * z, axis=1) < 0, -1, 1)
+        log_tail = log_sum_of_cells(log_share + log_ndtr(-sign * z))
+        found[0, block] = -sign * ndtri_exp(log_tail)
+        found[1, block] = np.sum(share * given.variance[:, line], axis=1)
+    return found
 
 
 @jit
@@ -163,7 +178,7 @@ def replicate(
     )
     mean, sd = data.y - residual, np.sqrt(variance)
     unseen = _beyond(data.y, data.side, mean[0], sd[0], rng)
-    threshold, _, side = given.rows.window
+    threshold, *_, side = given.rows.window
     replicates = _beyond(threshold, side, mean, sd, rng) if side else rng.normal(mean, sd)
     return np.where(data.side == DETECTION, data.y, unseen), replicates
 

@@ -20,7 +20,7 @@ from lecture_models.core.problem import Point
 from lecture_models.core.scrutiny import GOOD_K
 from lecture_models.models.intrinsic_scatter.by_hand.importance import Refit, refit, tabulate
 from lecture_models.models.intrinsic_scatter.by_hand.posterior import Posterior
-from lecture_models.models.intrinsic_scatter.outputs.given_x import GivenX, given_x
+from lecture_models.models.intrinsic_scatter.outputs.given_x import GivenX, blocks, given_x
 from lecture_models.models.intrinsic_scatter.outputs.offsets import (
     affordable_count,
     affordable_points,
@@ -112,7 +112,12 @@ def by_refit(posterior: Posterior, *positions: int) -> tuple[np.ndarray, np.ndar
         return None
     other = other.thinned(affordable_count(posterior, _REFIT_POINTS))
     values = other.posterior.values(other.theta)
-    given = given_x(posterior, data.take(np.isin(data.position, positions)), values)
+    rows = data.take(np.isin(data.position, positions))
+    log_weight = np.log(other.weight + UNDERFLOW)[:, np.newaxis]
+    z = [
+        surprise(given_x(posterior, rows.take(block), values), log_weight)
+        for block in blocks(posterior, len(rows), len(values))
+    ]
     lines = posterior.lines(values).T
     medians = np.array([tabulate(line, other.weight).ppf(0.5) for line in lines])
-    return surprise(given, np.log(other.weight + UNDERFLOW)[:, None]), medians
+    return np.concatenate(z), medians

@@ -12,10 +12,11 @@ from lecture_models.core.problem import Point
 from lecture_models.models.intrinsic_scatter.by_hand.posterior import Posterior
 from lecture_models.models.intrinsic_scatter.data.measurements import Measurements
 from lecture_models.models.intrinsic_scatter.data.readings import DETECTION
-from lecture_models.models.intrinsic_scatter.data.terms import expand_y
+from lecture_models.models.intrinsic_scatter.data.terms import expand
 from lecture_models.models.intrinsic_scatter.outputs import left_out
 from lecture_models.models.intrinsic_scatter.outputs.given_x import (
     at_the_mode,
+    blocks,
     error_given_x,
     given_x,
 )
@@ -42,10 +43,11 @@ def row_table(
     count = int(np.clip(2e7 / len(data) / terms_a_row, 40, max(2000 / terms_a_row, 500)))
     points = affordable_points(posterior, draws, count)
     values = posterior.values_of(points)
-    offsets, size = draw_offsets(posterior, values, data), max(200_000 // count // terms_a_row, 1)
-    checks = []
-    for block in (slice(i, i + size) for i in range(0, len(data), size)):
-        checks.append(_check(posterior, data.take(block), points, values, offsets.take(block)))
+    offsets = draw_offsets(posterior, values, data)
+    checks = [
+        _check(posterior, data.take(block), points, values, offsets.take(block))
+        for block in blocks(posterior, len(data), count)
+    ]
     found = {name: np.concatenate([check[name] for check in checks]) for name in checks[0]}
     _mend_by_refits(posterior, data, values, found)
     found["outlying"] = np.abs(found["z"]) > -ndtri(OUTLYING_CHANCE / 2 / len(posterior.spec.data))
@@ -105,11 +107,12 @@ def _mend_by_refits(
 def _check(
     posterior: Posterior, data: Measurements, points: Point, values: np.ndarray, offsets: Offsets
 ) -> dict[str, np.ndarray]:
-    terms = expand_y(data, posterior.spec.errors.y_blur)
-    owner, side = terms.owner, terms.data.side
+    spec, terms = posterior.spec, expand(data)
     given = whole = given_x(posterior, data, values, offsets)
     if whole.y_law is not None:
-        given = given_x(posterior, terms.data, values, offsets.take(owner))
+        terms = spec.of_rows(spec.y_terms, data)
+        given = given_x(posterior, terms.data, values, offsets.take(terms.owner))
+    owner, side = terms.owner, terms.data.side
     log_joint = given.log_joint - given.log_selected + terms.log_weight
     log_likelihood = np.logaddexp.reduceat(given.log_likelihood + terms.log_weight, terms.firsts, 1)
     log_weight, pareto_k = left_out.smoothed(log_likelihood)
@@ -141,7 +144,7 @@ def _check(
     moves /= 1 - np.minimum(leverage, 0.98)
     measured = data.as_measured()
     mean_point = {name: draws.mean(axis=0, keepdims=True) for name, draws in points.items()}
-    [fitted] = line_at(posterior.spec, mean_point, measured.x) + offsets.of_rows.mean(axis=0)
+    [fitted] = line_at(spec, mean_point, measured.x) + offsets.of_rows.mean(axis=0)
     found = {
         "y": measured.y,
         "limit": np.array(["upper", "", "lower"])[data.side + 1],
@@ -152,6 +155,6 @@ def _check(
         "influence": np.abs(moves).max(axis=0, initial=0),
         "pareto_k": pareto_k,
     }
-    if posterior.spec.outliers:
+    if spec.outliers:
         found["p_outlier"] = expected(np.repeat([[0], [1]], share.shape[1] // 2, axis=0))
     return found

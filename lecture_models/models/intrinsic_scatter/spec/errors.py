@@ -37,7 +37,8 @@ class Errors(Part):
         for j, blur in enumerate(_blurs(scaled, scatter)):
             column, is_y = data.readings[j], j == len(data.x_names)
             error = 0.0 if column.is_normal else Curves(column, steps=is_y).error_of_nearest(blur)
-            must_be_normal = data.groups is not None or j in correlated
+            is_cut = is_y and data.is_cut_as_normal
+            must_be_normal = data.groups is not None or j in correlated or is_cut
             compromise = max(compromise, error if must_be_normal else 0.0)
             blurs.append(None if must_be_normal or error <= ACCURACY else blur)
         return cls(tuple(blurs), compromise)

@@ -71,6 +71,7 @@ def _deconvolve(
         # One imagined row in each component keeps it from collapsing onto a point.
         sizes = size[:, np.newaxis, np.newaxis]
         cov = (sizes * cov + cov @ stretch @ cov + 0.1 * eye) / (sizes + 1)
+        cov = (cov + cov.mT) / 2  # or the asymmetry of rounding grows
         weight = (size + 1) / (size + 1).sum()
     return log_likelihood, weight, mean, cov
 

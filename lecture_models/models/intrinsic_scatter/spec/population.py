@@ -79,14 +79,14 @@ class Population(Part):
         within = scaled.spread if in_groups is None else np.array([in_groups])
         sd_shape = _sd_shape(np.max(rows.x_var.mean(axis=0) / within**2))
         return cls(
-            scaled.centre,
-            scaled.spread,
-            mixture,
-            sd_shape,
-            within,
-            bool(data.groups),
-            shape,
-            most > 1,
+            centre=scaled.centre,
+            spread=scaled.spread,
+            mixture=mixture,
+            sd_shape=sd_shape,
+            within=within,
+            is_grouped=bool(data.groups),
+            shape_in_groups=shape,
+            is_shaped=most > 1,
         )
 
     @property

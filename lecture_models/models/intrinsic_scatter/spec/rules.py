@@ -22,6 +22,7 @@ _APART = (
 # The error in a row's log likelihood that a normal may have, where one must serve. Errors of 20%
 # under a logarithm reach it only when there is no scatter.
 _ROUGHEST = 0.22
+_LEAST_THRESHOLD = 2.5  # errors. At 2.25, the slope of 200 simulated rows was 2 sd low
 
 
 def _parts_that_do_not_combine(spec: Spec) -> str | None:
@@ -49,10 +50,21 @@ def _parts_that_do_not_combine(spec: Spec) -> str | None:
 def _curves_that_must_be_normal(spec: Spec) -> str | None:
     if spec.errors.compromise > _ROUGHEST:
         other = "groups or a large factor" if spec.groups else "correlated errors"
+        other = "this selection" if spec.selection else other
         return (
             f"With {other}, each error must be nearly normal on the fitted scale, and these are "
             "too large, too unequal or too closely tied to their values for that. Give them in "
             "dex, or mark the faintest rows as limits. bars(e, e) takes a column e with no tie."
+        )
+    return None
+
+
+def _threshold_in_the_noise(spec: Spec) -> str | None:
+    cut = spec.data.threshold
+    if cut and cut.is_log and np.median(cut.value - _LEAST_THRESHOLD * cut.sd) < 0:
+        return (
+            f"The threshold is under {_LEAST_THRESHOLD} errors above zero, which is too faint to "
+            "allow for under a logarithm. Raise it, and leave out the rows that it then excludes."
         )
     return None
 
@@ -162,6 +174,7 @@ def _flat_line_on_noise(spec: Spec) -> str | None:
 RULES: tuple[Callable[[Spec], str | None], ...] = (
     _parts_that_do_not_combine,
     _curves_that_must_be_normal,
+    _threshold_in_the_noise,
     _groups_that_say_nothing,
     _departures_that_say_nothing,
     _flat_priors_with_outliers,

@@ -59,6 +59,21 @@ class Spec:
         shape = self.population and self.population.shape_in_groups
         return expand(shape.folded_into(self.data) if shape else self.data, self.errors.blurs)
 
+    @cached_property
+    def x_terms(self) -> Terms:
+        """With y's errors as their nearest normals."""
+        return self.terms if self.errors.y_blur is None else expand(self.data, self.errors.x_blurs)
+
+    @cached_property
+    def y_terms(self) -> Terms:
+        """With those of x as theirs; and y's by their own law, even where one normal serves."""
+        blur = None if self.data.readings[-1].is_normal else self.errors.y_blur or 0.0
+        return expand(self.data, [*(None for _ in self.data.x_names), blur])
+
+    def of_rows(self, terms: Terms, rows: Measurements) -> Terms:
+        """Those among the table's `terms` that stand for some of its `rows`."""
+        return terms.take(np.searchsorted(self.data.position, rows.position), rows.weight)
+
     @property
     def factors(self) -> list[Categories]:
         """Those that are predictors, and then any that is integrated out."""

@@ -7,12 +7,10 @@ import numpy as np
 from scipy.special import log_ndtr, ndtri_exp
 
 from lecture_models.core.errors import DataError
-from lecture_models.models.intrinsic_scatter.data.measurements import Measurements
+from lecture_models.models.intrinsic_scatter.data.measurements import LEAST_CHANCE, Measurements
 from lecture_models.models.intrinsic_scatter.data.readings import LOWER_LIMIT, Readings
 from lecture_models.models.intrinsic_scatter.spec.part import Part, Truth, Words
 
-LEAST_CHANCE = 1e-12
-"""Of being selected. Without it, a line could fit by lying ever farther from all the rows."""
 _MOST_TRIES = 20_000
 _HOPELESS = "The priors drew a row with next to no chance of being selected. State narrower ones."
 
