@@ -14,12 +14,13 @@ from lecture_models.models.intrinsic_scatter.by_hand.modes import climb
 from lecture_models.models.intrinsic_scatter.by_hand.posterior import Posterior
 from lecture_models.models.intrinsic_scatter.by_hand.summaries import by_leverage
 from lecture_models.models.intrinsic_scatter.spec.mixture import Mixture
-from lecture_models.models.intrinsic_scatter.spec.population import Population
+from lecture_models.models.intrinsic_scatter.spec.population import ROWS_A_COMPONENT
 from lecture_models.samplers.compiled import Ellipsoid
 from lecture_models.samplers.compiled.jit import at_many_points
 
 _BETTER = 2.0  # how much smaller the variance of the true x must be from y than from x
 _MOST_ROWS = 1500
+_MOST_COMPONENTS = 4  # with three, a skewed population leaves the slope about 1% high
 _MOST_NUMBERS = 30  # to climb in
 
 
@@ -30,15 +31,32 @@ def reshaped(posterior: Posterior) -> Posterior:
         return posterior
     few = posterior if len(spec.data) < 2 * _MOST_ROWS else Posterior(by_leverage(spec, _MOST_ROWS))
     count, q = population.mixture.mean.shape
-    if len(few.parameters) + max(count, 2) * (1 + 2 * q) > _MOST_NUMBERS or not _y_says_more(few):
+    affordable = (_MOST_NUMBERS - len(few.parameters)) // (1 + 2 * q)
+    if affordable < count or not _y_says_more(few):
         return posterior
-    if count > 1:
-        return _with(posterior, _at_joint_peak(few)[0])
-    # y may show a second component where x did not. Akaike's criterion decides.
-    two = Population.of(spec.scaled, spec.errors, 2, departs=True)
-    assert two is not None
-    mixture, height = _at_joint_peak(_with(few, two.mixture))
-    return _with(posterior, mixture) if height > few.modes[0].height + 1 + 2 * q else posterior
+    mixture, height = _at_joint_peak(few)
+    # y may show components that x did not. Akaike's criterion decides.
+    most = min(_MOST_COMPONENTS, affordable, len(spec.data) // ROWS_A_COMPONENT)
+    for _ in range(count, spec.choices.components or most):
+        richer, reached = _at_joint_peak(_with(few, _split(mixture, _is_noisy(few))))
+        if reached < height + 1 + 2 * q:
+            break
+        mixture, height = richer, reached
+    return _with(posterior, mixture)
+
+
+def _is_noisy(posterior: Posterior) -> np.ndarray:
+    return np.median(posterior.rows.x_var, axis=1) > 0
+
+
+def _split(mixture: Mixture, is_noisy: np.ndarray) -> Mixture:
+    """The heaviest component as two, which together have its mean and its covariance."""
+    k, j = np.argmax(mixture.log_weight), np.argmax(is_noisy)
+    log_weight, mean, factor = (np.concatenate([array, array[[k]]]) for array in mixture)
+    log_weight[[k, -1]] -= np.log(2)
+    mean[[k, -1]] += np.outer([-0.6, 0.6], factor[k, :, j])
+    factor[[k, -1], :, j] *= 0.8
+    return Mixture(log_weight, mean, factor)
 
 
 def _with(posterior: Posterior, mixture: Mixture) -> Posterior:
@@ -67,7 +85,7 @@ def _at_joint_peak(posterior: Posterior) -> tuple[Mixture, float]:
     trial, (count, q) = Mixture(*map(np.copy, first)), first.mean.shape
     rows, (kernel, _) = posterior.rows._replace(mixture=trial), posterior.whole_target
     given_trial = at_many_points(kernel, (posterior.layout, rows))
-    is_noisy = np.median(rows.x_var, axis=1) > 0
+    is_noisy = _is_noisy(posterior)
 
     def change_trial(changes: np.ndarray) -> None:
         of_weight, of_mean, of_sd = np.split(changes.reshape(count, -1), [1, 1 + q], axis=1)

@@ -23,7 +23,7 @@ from lecture_models.models.intrinsic_scatter.spec.within_groups import (
 
 MAX_COMPONENTS = 6
 _USUAL_COMPONENTS = 3  # the most that are tried unasked
-_ROWS_A_COMPONENT = 10
+ROWS_A_COMPONENT = 10
 _DOUBT = 2.0  # on the variance of a regression that is carried beyond its rows
 _MOST_ROWS = 20_000  # that the mixture is fitted to
 
@@ -65,7 +65,7 @@ class Population(Part):
             )
         if not data.noisy:
             return None
-        usual = min(_USUAL_COMPONENTS, len(data) // _ROWS_A_COMPONENT)
+        usual = min(_USUAL_COMPONENTS, len(data) // ROWS_A_COMPONENT)
         most = components or (usual if _shape_matters(data, departs=departs) else 1)
         counts, few = range(components or 1, most + 1), rows.thinned(_MOST_ROWS)
         mixture, shape = one_normal(len(data.x_names)), None
@@ -181,7 +181,7 @@ def _placed_by_y(rows: Measurements, terms: Terms) -> Terms:
     x, x_var = data.x.copy(), data.x_var.copy()
     for j, column in enumerate(rows.readings[:-1]):
         is_bright = column.value >= FAINT * column.sd
-        if not column.is_log or is_bright.all() or is_bright.sum() < _ROWS_A_COMPONENT:
+        if not column.is_log or is_bright.all() or is_bright.sum() < ROWS_A_COMPONENT:
             continue
         design, faint = np.c_[np.ones(len(rows)), rows.y], np.repeat(~is_bright, terms.counts)
         expected = design @ np.linalg.lstsq(design[is_bright], rows.x[is_bright, j])[0]
