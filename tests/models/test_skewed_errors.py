@@ -5,6 +5,7 @@ import pytest
 from scipy import integrate, stats
 
 import lecture_models as lm
+from lecture_models.core.draws import spread_points
 from lecture_models.models.intrinsic_scatter.by_hand.posterior import Posterior
 from lecture_models.models.intrinsic_scatter.checks.departures import Departures
 from lecture_models.models.intrinsic_scatter.data.readings import Readings
@@ -38,6 +39,16 @@ def test_ordinary_rows_have_normal_scores_and_honest_shrunken_estimates(axis):
         assert stats.kstest(scores, "norm").pvalue > 0.001
         assert np.sum(np.abs(scores) > 3) <= stats.binom(ROWS, 0.0027).ppf(0.999)
         assert np.abs(scores).max() < stats.norm.isf(0.001 / 2 / ROWS)
+
+
+def test_replicates_follow_the_errors_law_and_the_observed_values_are_the_tables():
+    columns, _ = percent_table("y")
+    problem = lm.IntrinsicScatter(**columns)
+    draws = lm.sample(problem, "reference-metropolis", draws=100, tune=100, rng=1)
+    observed, replicates = problem.replicate(spread_points(draws, 20), np.random.default_rng(0))
+    assert observed == pytest.approx(columns["y"])
+    assert stats.ks_2samp(observed, replicates.ravel()).pvalue > 0.001
+    assert stats.ks_2samp(problem.data.y, replicates.ravel()).pvalue < 0.001  # the nearest normals
 
 
 @pytest.mark.parametrize("axis", "xy")

@@ -51,7 +51,7 @@ def _is_noisy(posterior: Posterior) -> np.ndarray:
 
 def _split(mixture: Mixture, is_noisy: np.ndarray) -> Mixture:
     """The heaviest component as two, which together have its mean and its covariance."""
-    k, j = np.argmax(mixture.log_weight), np.argmax(is_noisy)
+    k, j = int(np.argmax(mixture.log_weight)), int(np.argmax(is_noisy))
     log_weight, mean, factor = (np.concatenate([array, array[[k]]]) for array in mixture)
     log_weight[[k, -1]] -= np.log(2)
     mean[[k, -1]] += np.outer([-0.6, 0.6], factor[k, :, j])

@@ -179,8 +179,14 @@ def replicate(
     mean, sd = data.y - residual, np.sqrt(variance)
     unseen = _beyond(data.y, data.side, mean[0], sd[0], rng)
     threshold, *_, side = given.rows.window
-    replicates = _beyond(threshold, side, mean, sd, rng) if side else rng.normal(mean, sd)
-    return np.where(data.side == DETECTION, data.y, unseen), replicates
+    if side:
+        replicates = _beyond(threshold, side, mean, sd, rng)
+    elif given.y_law is None or given.y_law.is_log:  # a flux below zero would have no logarithm
+        replicates = rng.normal(mean, sd)
+    else:
+        true = rng.normal(mean, np.sqrt(np.maximum(variance - data.y_var, 0)))
+        replicates = given.y_law.measuring(true, rng.standard_normal(true.shape)).value
+    return np.where(data.side == DETECTION, data.as_measured().y, unseen), replicates
 
 
 def _beyond(
