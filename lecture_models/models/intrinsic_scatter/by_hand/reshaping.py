@@ -70,8 +70,8 @@ def _y_says_more(posterior: Posterior) -> bool:
     """With skewed errors in x, a wrong shape can double the scatter, so that is not counted."""
     spec, values = posterior.spec, posterior.values(posterior.modes[0].ellipsoid.centre[np.newaxis])
     slopes, rows = posterior.lines(values)[0, 1:] / spec.scaled.spread, spec.scaled.well_measured
-    is_skewed = any(blur is not None for blur in spec.errors.x_blurs)
-    of_y = rows.y_var + (0 if is_skewed else values[0, posterior.layout.at.scatter] ** 2)
+    scatter = values[0, posterior.layout.at.scatter] if spec.errors.are_normal_in_x else 0.0
+    of_y = rows.y_var + scatter**2
     return bool(np.median(rows.x_var @ slopes**2 - _BETTER * of_y) > 0)
 
 

@@ -69,9 +69,8 @@ class Curves:
         kinds, kind = np.unique(self._which * MOST_CELLS + tried - 1, return_inverse=True)
         fits = [self._fit(k // MOST_CELLS, k % MOST_CELLS + 1).cells for k in kinds.tolist()]
         sizes = np.array([cells.shape[1] for cells in fits])
-        return sizes[kind], self._on_fitted_scale(
-            np.hstack(fits)[:, runs(sizes, kind)], sizes[kind]
-        )
+        counts, cells = sizes[kind], np.hstack(fits)[:, runs(sizes, kind)]
+        return counts, self._on_fitted_scale(cells, counts)
 
     def _fit(self, shape: int, count: int) -> Fit:
         return fit_cells(self._shapes[shape], count, self._steps)
@@ -95,9 +94,8 @@ class Curves:
 def runs(sizes: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     """For runs of these `sizes` that lie end to end: the places of the `chosen` ones, in turn."""
     lengths = sizes[chosen]
-    return np.repeat(np.cumsum(sizes)[chosen] - np.cumsum(lengths), lengths) + np.arange(
-        lengths.sum()
-    )
+    shifts = np.cumsum(sizes)[chosen] - np.cumsum(lengths)
+    return np.arange(lengths.sum()) + np.repeat(shifts, lengths)
 
 
 def _reach(readings: Readings, share: np.ndarray, skew: np.ndarray) -> np.ndarray:

@@ -25,6 +25,11 @@ class Terms(NamedTuple):
         return Terms(data, self.log_weight[kept], self.counts[rows])
 
     @property
+    def most(self) -> int:
+        """In any one row."""
+        return int(self.counts.max())
+
+    @property
     def owner(self) -> np.ndarray:
         """Each term's row."""
         return np.repeat(np.arange(len(self.counts)), self.counts)
@@ -43,7 +48,7 @@ class Terms(NamedTuple):
 
         A row that runs out of terms shares its last one out among the layers that remain.
         """
-        layers, last = np.arange(self.counts.max())[:, np.newaxis], self.counts - 1
+        layers, last = np.arange(self.most)[:, np.newaxis], self.counts - 1
         places = (self.firsts + np.minimum(layers, last)).ravel()
         copies = np.where(layers < last, 1, len(layers) - last).ravel()
         log_weight = self.log_weight[places] - np.log(copies)

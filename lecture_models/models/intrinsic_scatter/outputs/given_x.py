@@ -87,7 +87,7 @@ def given_x(
     """With `rough`, each x has one term, its nearest normal, which does not hold in the tails."""
     spec, at = posterior.spec, posterior.layout.at
     rows = terms = Rows.of(spec, expand(data))
-    if not rough and any(blur is not None for blur in spec.errors.x_blurs):
+    if not (rough or spec.errors.are_normal_in_x):
         of_x = spec.of_rows(spec.x_terms, data)
         with_y = replace(data.take(of_x.owner), x=of_x.data.x, x_var=of_x.data.x_var)
         terms = Rows.of(spec, of_x._replace(data=with_y).in_layers())
@@ -105,7 +105,7 @@ def given_x(
 
 def blocks(posterior: Posterior, rows: int, draws: int) -> list[slice]:
     """Of so many rows, each small enough for `given_x` to hold."""
-    size = max(_BLOCK // draws // int(posterior.spec.terms.counts.max()), 1)
+    size = max(_BLOCK // draws // posterior.spec.terms.most, 1)
     return [slice(first, first + size) for first in range(0, rows, size)]
 
 
@@ -123,7 +123,8 @@ def at_the_mode(posterior: Posterior) -> np.ndarray:
         given = given_x(posterior, data.take(block), values)
         line = slice(given.log_share.shape[1] // (2 if posterior.spec.outliers else 1))
         z, log_share = given.z[:, line], given.log_share[:, line]
-        share = np.exp(log_share := log_share - log_sum_of_cells(log_share))
+        log_share = log_share - log_sum_of_cells(log_share)
+        share = np.exp(log_share)
         sign = np.where(np.sum(share * z, axis=1) < 0, -1, 1)
         log_tail = log_sum_of_cells(log_share + log_ndtr(-sign * z))
         found[0, block] = -sign * ndtri_exp(log_tail)

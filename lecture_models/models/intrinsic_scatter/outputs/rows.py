@@ -39,7 +39,7 @@ def row_table(
 ) -> pd.DataFrame:
     """For the rows `data`, or for all. A large table is averaged over fewer draws."""
     data = posterior.spec.data if data is None else data
-    terms_a_row = int(posterior.spec.terms.counts.max())
+    terms_a_row = posterior.spec.terms.most
     count = int(np.clip(2e7 / len(data) / terms_a_row, 40, max(2000 / terms_a_row, 500)))
     points = affordable_points(posterior, draws, count)
     values = posterior.values_of(points)

@@ -52,6 +52,10 @@ class Errors(Part):
         return self.blurs[:-1]
 
     @property
+    def are_normal_in_x(self) -> bool:
+        return all(blur is None for blur in self.x_blurs)
+
+    @property
     def y_blur(self) -> float | None:
         return self.blurs[-1] if self.blurs else None
 
