@@ -166,6 +166,20 @@ def test_errors_computed_from_the_measured_values_do_not_bend_the_line(name):
     )
 
 
+@pytest.mark.parametrize("name", ["√counts", "A percentage plus a floor"])
+def test_a_tie_follows_its_curve_and_not_the_tangent(name):
+    columns = tied("y", TIES[name], np.random.default_rng(1), 300, log=False)
+    row = lm.IntrinsicScatter(**columns).data.readings[-1].take(np.argsort(columns["y"])[150])
+    u = np.linspace(-3, 3, 13)
+    true = row.value + row.sd * u
+    expected = stats.norm.logpdf(row.value, true, TIES[name](true, None))
+    by_curve, by_tangent = (
+        np.ptp(np.log(Shape(0, 1, row.share, bow, 0, 0).curve(u)) - expected)
+        for bow in (row.bow, 0)
+    )
+    assert by_curve < 0.001 < 0.1 < by_tangent
+
+
 def test_errors_that_are_unrelated_to_the_values_are_left_alone():
     for seed in range(30):
         columns = simulated_line(np.random.default_rng(seed), 40)
@@ -205,7 +219,7 @@ def test_a_tie_is_found_in_values_of_both_signs():
 @pytest.mark.parametrize("origin", [0.1, 0.25, 0.5, 0.9])
 def test_a_faint_flux_with_a_tied_error_has_a_likelihood(origin):
     for count in 2, 3, 4:
-        assert fit_cells(Shape(1.0, origin, 0.5, 0.0, 0), count, True).error < 0.1
+        assert fit_cells(Shape(1.0, origin, 0.5, 0.0, 0.0, 0), count, True).error < 0.1
 
 
 def test_precise_columns_and_an_index_are_not_taken_for_dex():

@@ -8,6 +8,7 @@ import lecture_models as lm
 from lecture_models.core.draws import spread_points
 from lecture_models.models.intrinsic_scatter.by_hand.posterior import Posterior
 from lecture_models.models.intrinsic_scatter.checks.departures import Departures
+from lecture_models.models.intrinsic_scatter.data.chance import Chance, nearest_threshold
 from lecture_models.models.intrinsic_scatter.data.readings import Readings
 from lecture_models.models.intrinsic_scatter.data.terms import expand
 from lecture_models.models.intrinsic_scatter.outputs.cross_validation import row_log_densities
@@ -187,7 +188,46 @@ def test_selection_with_such_errors_finds_the_line(side, error):
     assert abs(slope.mean() - 1) < 3.3 * slope.std() < 0.5
 
 
-@pytest.mark.parametrize("error", ["15%", 3.0])
+@pytest.mark.parametrize("error", [1.8, 3.5, 8.0])
+def test_the_chance_of_passing_a_flux_limit_is_close_enough_for_a_large_table(error):
+    """An error of 1% in the chance moves the slope by about as much."""
+    data = lm.IntrinsicScatter(**cut_table("above", error)).data
+    weight, threshold, variance, least, _ = Chance.of(data)
+    true = np.linspace(0.5, 1.4, 50)[:, np.newaxis]
+    exact = stats.norm.sf(9, 10**true, error)
+    by_steps = stats.norm.cdf(true, threshold[:, 0], np.sqrt(variance[:, 0])) @ weight[:, 0]
+    place, spread = nearest_threshold(data)
+    by_one = stats.norm.cdf(true, place[0], np.sqrt(spread[0]))
+    assert np.abs(by_steps + least[0] - exact.ravel()).max() < 0.01 < np.abs(by_one - exact).max()
+
+
+def test_a_large_table_cut_at_three_errors_gives_the_true_slope():
+    problem = lm.IntrinsicScatter(**cut_table("above", 3.0, 40_000))
+    outline = problem.posterior.modes[0].ellipsoid.outline()
+    slope = problem.posterior.variables(outline)["slope"]
+    assert abs(slope.mean() - 1) < 3 * slope.std() < 0.013  # one step makes it 0.015 low
+
+
+@pytest.mark.parametrize("error", ["12%", 3.0])
+def test_rows_have_the_likelihood_that_the_fit_gives_them_under_selection(error):
+    posterior = lm.IntrinsicScatter(**cut_table("above", error, 60)).posterior
+    thetas = posterior.modes[0].ellipsoid.starts(3, np.random.default_rng(0))
+    by_row = row_log_densities(posterior, posterior.spec.data, posterior.values(thetas))
+    in_the_fit = np.array([posterior.unit_terms(theta) for theta in thetas])
+    assert np.ptp(by_row - in_the_fit, axis=0).max() < 0.1 < np.ptp(by_row, axis=0).max()
+
+
+def test_a_large_table_is_told_where_the_allowance_for_selection_is_rough():
+    def is_told(error, rows):
+        problem = lm.IntrinsicScatter(**cut_table("above", error, rows))
+        return any("approximate" in note for note in problem.spec.words().notes)
+
+    assert is_told("12%", 2500)
+    assert not is_told("12%", 400)
+    assert not is_told(3.0, 2500)
+
+
+@pytest.mark.parametrize("error", ["15%", 3.0, 8.0])
 def test_a_small_selected_table_has_no_false_line_beyond_its_threshold(error):
     for seed in range(12):
         problem = lm.IntrinsicScatter(**cut_table("above", error, 40, seed))
@@ -196,7 +236,7 @@ def test_a_small_selected_table_has_no_false_line_beyond_its_threshold(error):
 
 
 @pytest.mark.parametrize(
-    ("side", "error"), [("above", "30%"), ("above", 4.0), ("below", "0.1dex"), ("below", 2.0)]
+    ("side", "error"), [("above", "30%"), ("above", 10.0), ("below", "0.1dex"), ("below", 2.0)]
 )
 def test_selection_that_would_give_a_false_line_is_refused(side, error):
     with pytest.raises(lm.DataError, match=r"this selection|too faint"):

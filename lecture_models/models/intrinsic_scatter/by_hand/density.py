@@ -106,7 +106,7 @@ def row_terms(values: np.ndarray, layout: Layout, rows: Rows) -> np.ndarray:
     """The log likelihood of each row."""
     found = cells(values, layout.at, rows)
     terms = through_window(found, rows.side)
-    if rows.window.side:
+    if rows.chance.side:
         divide_by_selection(terms, found, intrinsic_variances(values, layout.at, rows), rows)
     if terms.size == len(rows.counts):
         return terms[0]

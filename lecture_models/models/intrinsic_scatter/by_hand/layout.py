@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from lecture_models.models.intrinsic_scatter.by_hand.parameters import Parameters
+from lecture_models.models.intrinsic_scatter.data.chance import Chance
 from lecture_models.models.intrinsic_scatter.data.measurements import Measurements
 from lecture_models.models.intrinsic_scatter.data.terms import Terms
 from lecture_models.models.intrinsic_scatter.spec.departures import Departure
@@ -61,15 +62,6 @@ class Layout(NamedTuple):
             Places(**{name: where.start for name, where in span.items()}),
             np.empty(len(shift)),
         )
-
-
-class Window(NamedTuple):
-    """Under selection: each term's `nearest_threshold`, and the side on which rows pass."""
-
-    threshold: np.ndarray
-    variance: np.ndarray
-    least_chance: np.ndarray
-    side: int
 
 
 class Grouping(NamedTuple):
@@ -132,7 +124,7 @@ class Rows(NamedTuple):
     """The log of the volume that one unit of the noisy predictors has in the table."""
     background: tuple[float, float]
     """The mean and the sd of an outlier's true y."""
-    window: Window
+    chance: Chance
     grouping: Grouping
     departures: Departures
 
@@ -145,10 +137,7 @@ class Rows(NamedTuple):
         xx_cov = [data.covariance(a, b) / spread[a] / spread[b] for a, b in pairs]
 
         weight = data.weight[terms.lasts]
-        window = Window(np.empty(0), np.empty(0), np.empty(0), 0)
         grouping = Grouping(np.empty(0, int), np.empty(0), np.empty(0), np.empty(0))
-        if data.threshold:
-            window = Window(*data.nearest_threshold(), int(data.threshold.side))
         if spec.groups and data.groups:
             levels, first, member = np.unique(
                 data.groups.codes, return_index=True, return_inverse=True
@@ -169,7 +158,7 @@ class Rows(NamedTuple):
             mixture=spec.population.mixture if spec.population else one_normal(0),
             log_unit=float(np.log(spread).sum()),
             background=(spec.outliers.centre, spec.outliers.sd) if spec.outliers else (0.0, 0.0),
-            window=window,
+            chance=Chance.of(data),
             grouping=grouping,
             departures=Departures.of(spec, data),
         )

@@ -6,6 +6,7 @@ import numpy as np
 
 from lecture_models.models.intrinsic_scatter.by_hand.cells import Cells
 from lecture_models.models.intrinsic_scatter.by_hand.layout import Rows
+from lecture_models.models.intrinsic_scatter.data.chance import Chance
 from lecture_models.samplers.compiled.jit import inner, jit
 
 _POINTS, _WEIGHTS = np.polynomial.hermite_e.hermegauss(9)
@@ -44,23 +45,28 @@ def divide_by_selection(terms: np.ndarray, cells: Cells, intrinsic: np.ndarray, 
 
     What is left of a cell's variance without the `intrinsic` one and y's error is the line's.
     """
-    threshold, threshold_variance, least, side = rows.window
     for k in range(len(terms)):
-        for i in range(len(threshold)):
+        for i in range(len(rows.y)):
             residual, variance = cells.residual[k, i], cells.variance[k, i]
-            line, sd = rows.y[i] - residual, np.sqrt(intrinsic[i] + threshold_variance[i])
+            line = rows.y[i] - residual
             if not len(rows.x_var):
-                terms[k, i] -= np.log(_chance(side * (line - threshold[i]) / sd, least[i]))
+                terms[k, i] -= np.log(_chance_at(line, intrinsic[i], rows.chance, i))
                 continue
             of_line = max(variance - intrinsic[i] - rows.y_var[i], 0.0)
             gain = of_line / variance if rows.side[i] == 0 else 0.0
-            centre, spread = line + gain * residual - threshold[i], np.sqrt(of_line * (1 - gain))
+            centre, spread = line + gain * residual, np.sqrt(of_line * (1 - gain))
             mean = 0.0
             for j in range(len(_POINTS)):
-                mean += _WEIGHTS[j] / _chance((side * centre + spread * _POINTS[j]) / sd, least[i])
+                at_point = centre + spread * _POINTS[j]
+                mean += _WEIGHTS[j] / _chance_at(at_point, intrinsic[i], rows.chance, i)
             terms[k, i] += np.log(mean)
 
 
 @inner
-def _chance(z: float, least: float) -> float:
-    return math.erfc(-z / np.sqrt(2)) / 2 + least
+def _chance_at(line: float, intrinsic: float, chance: Chance, i: int) -> float:
+    total = chance.least[i]
+    for j in range(len(chance.weight)):
+        short = chance.side * (chance.threshold[j, i] - line)
+        sd = np.sqrt(intrinsic + chance.variance[j, i])
+        total += chance.weight[j, i] * math.erfc(short / sd / np.sqrt(2)) / 2
+    return total

@@ -12,7 +12,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import log_ndtr, ndtr
 
-from lecture_models.models.intrinsic_scatter.data.readings import DETECTION, UPPER_LIMIT
+from lecture_models.models.intrinsic_scatter.data.readings import (
+    DETECTION,
+    LOWER_LIMIT,
+    UPPER_LIMIT,
+)
 
 FAINT = 2.0
 """Under a logarithm, a reading of fewer errors than this is more a limit than a detection."""
@@ -50,6 +54,7 @@ class Shape(NamedTuple):
     log_step: float
     origin: float
     share: float
+    bow: float
     skew: float
     side: float
     reach: float = NEAR
@@ -60,9 +65,9 @@ class Shape(NamedTuple):
         return _grid(self.reach)
 
     def curve(self, u: np.ndarray) -> np.ndarray:
-        g, origin, share, skew, side, _ = self
+        g, origin, share, bow, skew, side, _ = self
         w = (np.expm1(np.minimum(g * u, 50)) + 1 - origin) / g if g else u
-        size = np.maximum(np.abs(1 + share * w), 1e-12)
+        size = np.sqrt(np.maximum((1 + share * w) ** 2 + bow * w**2, 1e-24))
         z = (np.log(np.maximum(1 + skew * w, 1e-300)) / skew if skew else w) / size
         if side != DETECTION:
             return ndtr(side * z)
@@ -126,6 +131,13 @@ def fit_cells(shape: Shape, count: int, steps: bool) -> Fit:
         step = [[np.log(shape.shelf)], [0.0], [1.0], [UPPER_LIMIT]]
         guess = np.hstack([_spread_over(grid, curve - shape.shelf, count, DETECTION), step])
     return _refined(grid, guess, curve)
+
+
+@functools.lru_cache(maxsize=100_000)
+def fit_rise(shape: Shape, count: int) -> Fit:
+    """`count` steps for a lower limit under a logarithm, less its level at zero flux."""
+    curve = shape.curve(shape.grid.u) - shape.curve(np.array([-np.inf]))
+    return _refined(shape.grid, _spread_over(shape.grid, curve, count, LOWER_LIMIT), curve)
 
 
 def _spread_over(grid: Grid, curve: np.ndarray, count: int, side: int) -> np.ndarray:

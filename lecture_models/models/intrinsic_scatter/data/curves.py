@@ -10,6 +10,7 @@ from lecture_models.models.intrinsic_scatter.data.cell_fit import (
     Fit,
     Shape,
     fit_cells,
+    fit_rise,
     nearest_cell,
 )
 from lecture_models.models.intrinsic_scatter.data.readings import DETECTION, Readings
@@ -40,7 +41,8 @@ class Curves:
             self._location, self._scale = np.log10(reference), log_step / np.log(10)
         share = readings.share * np.sign(readings.floor + readings.share * value)
         skew = np.where(readings.side == DETECTION, readings.skew, 0.0)
-        _, *numbers = np.broadcast_arrays(value, log_step, origin, share, skew, readings.side)
+        law = share, readings.bow, skew, readings.side
+        _, *numbers = np.broadcast_arrays(value, log_step, origin, *law)
         self._has_shares = bool(np.any(share)) and not readings.is_log
         table = np.transpose([*map(_rounded, numbers), _reach(readings, share, skew)])
         self._which = combinations(table.T, len(table))
@@ -51,6 +53,11 @@ class Curves:
         """Each row as one cell."""
         cells = np.hstack([nearest_cell(shape, self._steps).cells for shape in self._shapes])
         return self._on_fitted_scale(cells[:, self._which], 1)
+
+    def rises(self, count: int) -> Cells:
+        """Each row's `fit_rise`, in arrays of shape (step, row)."""
+        cells = np.stack([fit_rise(shape, count).cells for shape in self._shapes], axis=-1)
+        return self._on_fitted_scale(cells.take(self._which, axis=-1), 1)
 
     def error_of_nearest(self, blur: float) -> float:
         """The rms over the rows, once a normal of variance `blur` has smoothed the curves."""
@@ -86,7 +93,7 @@ class Curves:
         log_weight, centre, variance, side = cells
         location, scale = np.repeat(self._location, counts), np.repeat(self._scale, counts)
         # A bump's weight is an area, and a step's a height. An exact reading has just one bump.
-        log_area = np.log(scale, out=np.zeros(len(scale)), where=(side == 0) & (scale > 0))
+        log_area = np.log(scale, out=np.zeros(side.shape), where=(side == 0) & (scale > 0))
         centre, variance = location + scale * centre, scale**2 * variance
         return Cells(log_weight + log_area, centre, variance, side.astype(np.int8))
 

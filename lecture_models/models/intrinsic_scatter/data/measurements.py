@@ -5,21 +5,15 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import ndtr
 
 from lecture_models.models.categories import Categories
 from lecture_models.models.intrinsic_scatter.data.curves import Curves
-from lecture_models.models.intrinsic_scatter.data.readings import DETECTION, LOWER_LIMIT, Readings
+from lecture_models.models.intrinsic_scatter.data.readings import DETECTION, Readings
 
 
 def within_levels(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """Each value less the mean of those with the same code."""
     return values - np.bincount(codes, values)[codes] / np.bincount(codes)[codes]
-
-
-LEAST_CHANCE = 1e-12
-"""Of being selected. Without it, a line could fit by lying ever farther from all the rows."""
-_MOST_SHARE = 0.15  # as an error under a cut. At 20%, the slope of 200 simulated rows was 1 sd high
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,33 +87,6 @@ class Measurements:
             return np.zeros(len(self))
         variances = [*self.x_var.T, self.y_var]
         return correlation * np.sqrt(variances[a]) * np.sqrt(variances[b])
-
-    @property
-    def is_cut_as_normal(self) -> bool:
-        """Whether, under selection, y's errors must be taken as their nearest normals.
-
-        Under a lower cut, symmetric errors keep their own law. With any others, a line could gain
-        by leaving all the rows behind.
-        """
-        if (cut := self.threshold) is None:
-            return False
-        is_rough = not cut.is_log and np.median(np.abs(cut.share)) > _MOST_SHARE
-        return bool(cut.side != LOWER_LIMIT or np.any(cut.skew) or is_rough)
-
-    def nearest_threshold(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """On the fitted scale: its value, its variance, and the least chance of passing it.
-
-        The chance must fall no faster than the row's likelihood does. So the variance is at least
-        the row's own, and under a logarithm noise alone may carry a flux of zero past it.
-        """
-        cut = self.threshold
-        assert cut is not None
-        (value, variance, _), least = nearest_normal(cut, steps=True), np.zeros(len(self))
-        if np.any(cut.skew):  # it moves as the row's own centre does
-            value = (np.log10(cut.value) if cut.is_log else value) + self.y - self.as_measured().y
-        if cut.is_log and not self.is_cut_as_normal:
-            least = ndtr(-cut.noise(np.array(-np.inf)))
-        return np.array(value), np.maximum(variance, self.y_var), least + LEAST_CHANCE
 
     @property
     def x_titles(self) -> list[str]:

@@ -15,7 +15,8 @@ class Readings:
 
     With the true value v, the error has the sd |floor + share · v|, and is normal. With unequal
     bars it is instead a shifted log-normal: the likelihood is exp(−z²/2), where
-    z = log(1 + skew · (v − value) / floor) / skew.
+    z = log(1 + skew · (v − value) / floor) / skew. Where the sd follows a curve, floor and share
+    are its tangent at the value, and the likelihood's variance has bow · (v − value)² more.
     """
 
     value: np.ndarray
@@ -26,6 +27,7 @@ class Readings:
     """Where the measurement lies against `value`."""
     is_log: bool = False
     """Whether log10 v is fitted."""
+    bow: Any = 0.0
 
     @classmethod
     def with_bars(cls, value: np.ndarray, minus: np.ndarray, plus: np.ndarray, z: float) -> Self:
@@ -59,7 +61,7 @@ class Readings:
             skew = np.where(self.skew == 0, 1e-9, self.skew)
             noise = -np.expm1(skew * (skew - noise)) / skew
         error = np.abs(self.floor + self.share * true) * noise
-        return replace(self, value=true + error, side=DETECTION)
+        return replace(self, value=true + error, side=DETECTION, bow=0.0)
 
     @np.errstate(divide="ignore", over="ignore", invalid="ignore")
     def noise(self, fitted: np.ndarray) -> np.ndarray:

@@ -53,4 +53,5 @@ class Threshold(NamedTuple):
             self.column.require(~kept | (self.column.values > 0), "has no logarithm", remedy)
         value = self.column.values[kept]
         is_logged_already = is_log and not y.is_log
-        return replace(y, value=np.log10(value) if is_logged_already else value, side=self.side)
+        value = np.log10(value) if is_logged_already else value
+        return replace(y, value=value, side=self.side, bow=0.0)

@@ -93,16 +93,18 @@ def _tied(
     rows = rows[sd[rows] > 0]
     if not others.numbers or len(rows) < _LEAST_ROWS:
         return readings, []
-    growth = _along_a_curve(value, sd, rows)
-    how = "are a function of its measured values"
-    if growth is None and not is_cut:
-        growth = _by_a_power(value, sd, rows, others)
+    if curve := _along_a_curve(value, sd, rows):
+        (growth, bow), how = curve, "are a function of its measured values"
+    elif not is_cut and (power := _by_a_power(value, sd, rows, others)) is not None:
+        growth, bow = power, np.zeros(len(value))
         how = "rise and fall with its measured values, beyond what the other columns explain"
-    if growth is None:
+    else:
         return readings, []
-    share = np.clip(growth * sd, -MOST_PERCENT / 100, MOST_PERCENT / 100) * seen
+    most = MOST_PERCENT / 100
+    share = np.clip(growth * sd, -most, most) * seen
+    bow = np.clip(bow, -(share**2), most**2 - share**2) * seen  # so the variance is convex
     note = f"The errors of '{name}' {how}, and are taken to follow the true values in the same way."
-    return replace(readings, floor=sd - share * value, share=share), [note]
+    return replace(readings, floor=sd - share * value, share=share, bow=bow), [note]
 
 
 def _constant_share(value: np.ndarray, sd: np.ndarray) -> float | None:
@@ -132,21 +134,26 @@ def _half_units(values: np.ndarray) -> np.ndarray:
     return found
 
 
-def _along_a_curve(value: np.ndarray, sd: np.ndarray, rows: np.ndarray) -> np.ndarray | None:
-    """d log sd / d value, if the errors lie on a smooth curve through the measured values."""
+def _along_a_curve(
+    value: np.ndarray, sd: np.ndarray, rows: np.ndarray
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """sd′ / sd and sd · sd″, if the errors lie on a smooth curve through the measured values."""
     if len(np.unique(value[rows])) < _LEAST_ROWS:
         return None
     is_size, log_sd = value.min() > 0, np.log(sd[rows])
     along = np.log(value) if is_size else value
     curve, _ = Polynomial.fit(along[rows], log_sd, _degree(rows), full=True)  # so no rank warning
-    growth = curve.deriv()(along.clip(*curve.domain)) / (value if is_size else 1.0)
+    first, second = (curve.deriv(order)(along.clip(*curve.domain)) for order in (1, 2))
+    unit = value if is_size else 1.0
+    growth, bow = first / unit, (second + first**2 - is_size * first) * (sd / unit) ** 2
     left = np.std(log_sd - curve(along[rows]), ddof=len(curve))
 
     # A percentage and a floor in quadrature make a V through zero, but their variance is smooth.
     variance, _ = Polynomial.fit(value[rows], sd[rows] ** 2, 2, w=sd[rows] ** -2, full=True)
     if (misfit := np.std(variance(value[rows]) / sd[rows] ** 2, ddof=3) / 2) < left:
         growth, left = variance.deriv()(value) / (2 * sd.clip(sd[rows].min()) ** 2), misfit
-    return growth if left < _TIGHT * np.median(np.abs(growth * sd)[rows]) else None
+        bow = variance.deriv(2)(value) / 2 - (growth * sd) ** 2
+    return (growth, bow) if left < _TIGHT * np.median(np.abs(growth * sd)[rows]) else None
 
 
 def _by_a_power(

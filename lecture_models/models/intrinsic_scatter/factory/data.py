@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pymc as pm
 
+from lecture_models.models.intrinsic_scatter.data.chance import Chance
 from lecture_models.models.intrinsic_scatter.data.measurements import Measurements
 
 
@@ -21,10 +22,16 @@ class Data:
         return _column("y_side", self.rows.side)
 
     @cached_property
-    def threshold(self) -> list[Any]:
-        """Its value, its variance, and the least chance of passing it."""
-        names = "y_threshold", "y_threshold_var", "y_least_chance"
-        return list(map(_column, names, self.rows.nearest_threshold()))
+    def chance(self) -> Chance:
+        """Each of its arrays with steps is here a list of columns."""
+        weight, threshold, variance, least, side = Chance.of(self.rows)
+        return Chance(
+            _columns("y_step_weight", weight),
+            _columns("y_threshold", threshold),
+            _columns("y_threshold_var", variance),
+            _column("y_least_chance", least),
+            side,
+        )
 
     @cached_property
     def error_covariance(self) -> list[list[Any]]:
@@ -45,6 +52,10 @@ class Data:
 
 def _column(name: str, value: np.ndarray) -> Any:
     return pm.Data(name, np.array(value, float), dims="row")
+
+
+def _columns(name: str, values: np.ndarray) -> Any:
+    return [_column(f"{name}{j or ''}", value) for j, value in enumerate(values)]
 
 
 def weights(weight: np.ndarray) -> Any:

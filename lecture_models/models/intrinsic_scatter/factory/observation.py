@@ -74,9 +74,14 @@ def selected(
     components: list[Component], rows: Data, variance: Any, *, is_noisy: bool
 ) -> list[Component]:
     """Weight each by 1 / P(selected | the line at the true x), averaged over that given the row."""
-    assert rows.rows.threshold is not None
-    (threshold, threshold_var, least), sign = rows.threshold, float(rows.rows.threshold.side)
+    *steps, least, side = rows.chance
     points, weights = np.polynomial.hermite_e.hermegauss(_SELECTION_POINTS if is_noisy else 1)
+
+    def chance_at(line: Any) -> Any:
+        return least + sum(
+            weight * pm.math.invprobit(side * (line - threshold) / pt.sqrt(variance + of_step))
+            for weight, threshold, of_step in zip(*steps, strict=True)
+        )
 
     def log_boost(component: Component) -> Any:
         line, sd = component.mean, 0.0
@@ -85,10 +90,8 @@ def selected(
             precision = pt.eq(rows.side, 0) / (variance + rows.y_var)  # a faint row says little
             after = before / (1 + before * precision)
             line, sd = line + after * precision * (rows.y - line), pt.sqrt(after)
-        unit = sign / pt.sqrt(variance + threshold_var)
-        chances = (pm.math.invprobit(unit * (line + sd * z - threshold)) for z in points)
-        shares = zip(weights / weights.sum(), chances, strict=True)
-        return pt.log(sum(share / (chance + least) for share, chance in shares))
+        shares = zip(weights / weights.sum(), points, strict=True)
+        return pt.log(sum(share / chance_at(line + sd * z) for share, z in shares))
 
     return [c._replace(log_weight=c.log_weight + log_boost(c)) for c in components]
 

@@ -20,6 +20,7 @@ from lecture_models.models.intrinsic_scatter.by_hand.cells import (
 from lecture_models.models.intrinsic_scatter.by_hand.layout import Places, Rows
 from lecture_models.models.intrinsic_scatter.by_hand.posterior import Posterior
 from lecture_models.models.intrinsic_scatter.by_hand.window import through_window
+from lecture_models.models.intrinsic_scatter.data.chance import nearest_threshold
 from lecture_models.models.intrinsic_scatter.data.measurements import Measurements
 from lecture_models.models.intrinsic_scatter.data.readings import DETECTION, Readings
 from lecture_models.models.intrinsic_scatter.data.terms import expand
@@ -50,12 +51,17 @@ class GivenX:
         """Of shape (draw, row)."""
         return log_sum_of_cells(self.log_joint - self.log_selected)
 
-    @property
+    @cached_property
     def log_selected(self) -> np.ndarray | float:
-        threshold, *_, side = self.rows.window
+        *steps, least, side = self.rows.chance
         if not side:
             return 0.0
-        return log_ndtr(side * (self.rows.y - self.residual - threshold) / np.sqrt(self.variance))
+        mean, of_truth = self.rows.y - self.residual, np.maximum(self.variance - self.rows.y_var, 0)
+        chances = (
+            weight * ndtr(side * (mean - threshold) / np.sqrt(of_truth + variance))
+            for weight, threshold, variance in zip(*steps, strict=True)
+        )
+        return np.log(sum(chances, least))
 
     @property
     def z(self) -> np.ndarray:
@@ -67,7 +73,7 @@ class GivenX:
 
     def tails(self) -> tuple[np.ndarray, np.ndarray]:
         """Each cell's probability below y and above it, among the rows that could be selected."""
-        z, side = self.z, self.rows.window.side
+        z, side = self.z, self.rows.chance.side
         if not side:
             return ndtr(z), ndtr(-z)
         beyond = np.exp(log_ndtr(-side * z) - self.log_selected).clip(max=1)
@@ -179,9 +185,8 @@ def replicate(
     )
     mean, sd = data.y - residual, np.sqrt(variance)
     unseen = _beyond(data.y, data.side, mean[0], sd[0], rng)
-    threshold, *_, side = given.rows.window
-    if side:
-        replicates = _beyond(threshold, side, mean, sd, rng)
+    if data.threshold:
+        replicates = _beyond(nearest_threshold(data)[0], data.threshold.side, mean, sd, rng)
     elif given.y_law is None or given.y_law.is_log:  # a flux below zero would have no logarithm
         replicates = rng.normal(mean, sd)
     else:
