@@ -225,8 +225,10 @@ def test_a_transform_is_undone_and_has_the_jacobian_that_it_says(transform, fact
     z, at = pt.tensor(shape=shape), np.full(shape, -0.7)
     inputs = None, None, *(pt.as_tensor(np.array(a)) for a in (at / 2, factor, 0.6))
     value = transform.backward(z, *inputs)
-    slopes = pt.atleast_2d(pytensor.gradient.jacobian(value, z))
-    graphs = [transform.forward(value, *inputs), transform.log_jac_det(z, *inputs), slopes]
-    back, log_jacobian, slopes = pytensor.function([z], graphs, mode="FAST_COMPILE")(at)
+    graphs = [transform.forward(value, *inputs), transform.log_jac_det(z, *inputs), value]
+    evaluate = pytensor.function([z], graphs, mode="FAST_COMPILE")
+    back, log_jacobian, _ = evaluate(at)
+    steps = 1e-5 * np.eye(at.size).reshape(-1, *shape)
+    slopes = [(evaluate(at + step)[2] - evaluate(at - step)[2]) / 2e-5 for step in steps]
     assert back == pytest.approx(at)
-    assert log_jacobian == pytest.approx(np.linalg.slogdet(slopes)[1])
+    assert log_jacobian == pytest.approx(np.linalg.slogdet(np.atleast_2d(slopes))[1])

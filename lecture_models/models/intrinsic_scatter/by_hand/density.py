@@ -105,20 +105,22 @@ def log_density_by_nodes(theta: np.ndarray, layout: Layout, nodes: Nodes) -> flo
 def row_terms(values: np.ndarray, layout: Layout, rows: Rows) -> np.ndarray:
     """The log likelihood of each row."""
     found = cells(values, layout.at, rows)
-    terms = through_window(found, rows.side)
+    exponent, factor = through_window(found, rows.side)
     if rows.chance.side:
-        divide_by_selection(terms, found, intrinsic_variances(values, layout.at, rows), rows)
-    if terms.size == len(rows.counts):
-        return terms[0]
+        divide_by_selection(factor, found, intrinsic_variances(values, layout.at, rows), rows)
     totals, first = np.empty(len(rows.counts)), 0
+    if exponent.size == len(totals):
+        for i in range(len(totals)):
+            totals[i] = exponent[0, i] + np.log(factor[0, i])
+        return totals
     for row, count in enumerate(rows.counts):
         top, total = -1e300, 0.0
-        for k in range(len(terms)):
+        for k in range(len(exponent)):
             for i in range(first, first + count):
-                top = max(top, terms[k, i])
-        for k in range(len(terms)):
+                top = max(top, exponent[k, i])
+        for k in range(len(exponent)):
             for i in range(first, first + count):
-                total += np.exp(terms[k, i] - top)
+                total += np.exp(exponent[k, i] - top) * factor[k, i]
         totals[row], first = top + np.log(total), first + count
     return totals
 

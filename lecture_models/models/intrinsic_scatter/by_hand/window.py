@@ -23,20 +23,23 @@ def log_ndtr(z: float) -> float:
 
 
 @inner
-def through_window(cells: Cells, side: np.ndarray) -> np.ndarray:
-    """For each cell and row, the log density of a detection or the log probability of a limit."""
-    terms = np.empty_like(cells.exponent)
-    for k in range(len(terms)):
-        for i in range(len(side)):
-            residual, variance = cells.residual[k, i], cells.variance[k, i]
-            if side[i] == 0:
-                volume = 2 * np.pi * variance * cells.determinant[k, i]
-                seen = -(residual**2 / variance + np.log(volume)) / 2
-            else:
-                seen = log_ndtr(-side[i] * residual / np.sqrt(variance))
-                seen -= np.log(cells.determinant[k, i]) / 2
-            terms[k, i] = cells.exponent[k, i] + seen
-    return terms
+def through_window(cells: Cells, side: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each cell and row, the density of a detection or the probability of a limit.
+
+    It is exp(the first) × the second, so that a row's cells can share one logarithm.
+    """
+    exponent, factor = np.empty_like(cells.exponent), np.empty_like(cells.exponent)
+    residual, variance, determinant = cells.residual, cells.variance, cells.determinant
+    for k in range(len(exponent)):
+        for i in range(len(side)):  # with no branch, this loop is vectorised
+            exponent[k, i] = cells.exponent[k, i] - residual[k, i] ** 2 / variance[k, i] / 2
+            factor[k, i] = 1 / np.sqrt(2 * np.pi * variance[k, i] * determinant[k, i])
+    for i in range(len(side)):
+        for k in range(len(exponent) if side[i] else 0):
+            beyond = log_ndtr(-side[i] * residual[k, i] / np.sqrt(variance[k, i]))
+            exponent[k, i] = cells.exponent[k, i] + beyond
+            factor[k, i] = 1 / np.sqrt(determinant[k, i])
+    return exponent, factor
 
 
 @inner
@@ -50,7 +53,7 @@ def divide_by_selection(terms: np.ndarray, cells: Cells, intrinsic: np.ndarray, 
             residual, variance = cells.residual[k, i], cells.variance[k, i]
             line = rows.y[i] - residual
             if not len(rows.x_var):
-                terms[k, i] -= np.log(_chance_at(line, intrinsic[i], rows.chance, i))
+                terms[k, i] /= _chance_at(line, intrinsic[i], rows.chance, i)
                 continue
             of_line = max(variance - intrinsic[i] - rows.y_var[i], 0.0)
             gain = of_line / variance if rows.side[i] == 0 else 0.0
@@ -59,7 +62,7 @@ def divide_by_selection(terms: np.ndarray, cells: Cells, intrinsic: np.ndarray, 
             for j in range(len(_POINTS)):
                 at_point = centre + spread * _POINTS[j]
                 mean += _WEIGHTS[j] / _chance_at(at_point, intrinsic[i], rows.chance, i)
-            terms[k, i] += np.log(mean)
+            terms[k, i] *= mean
 
 
 @inner

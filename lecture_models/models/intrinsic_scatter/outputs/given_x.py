@@ -147,8 +147,10 @@ def _fill_cells(
         for k, i in np.ndindex(one.residual.shape):
             one.residual[k, i] -= offsets[0, s, i]
             one.variance[k, i] += offsets[1, s, i]
-        arrays = one[0], one[1], one[2], one[3], through_window(one, rows.side)
-        for a, array in enumerate(arrays):
+        seen, factor = through_window(one, rows.side)
+        for k, i in np.ndindex(seen.shape):
+            seen[k, i] += np.log(factor[k, i])
+        for a, array in enumerate((one[0], one[1], one[2], one[3], seen)):
             for k, i in np.ndindex(array.shape):
                 out[a, s, k, i] = array[k, i]
 
