@@ -88,7 +88,7 @@ def check(
     may_grow = draws is None
 
     def effort(name: str) -> Effort:
-        return Effort(name, available.settings(name, **options), seed, budget if may_grow else 0)
+        return Effort(name, available.settings(name, **options), seed, budget, may_grow)
 
     efforts = {name: effort(name) for name in names}
     if set(names) - set(available.references):

@@ -28,7 +28,8 @@ class Effort:
     first: Settings
     seed: int
     seconds: float | None
-    """Its budget, or 0 for one run. None means `MAX_WORK`, with costs counted in evaluations."""
+    """Its budget. Without one it has `MAX_WORK`, and its costs are counted in evaluations."""
+    may_grow: bool
     run: Run | None = None
     costs: tuple[float, ...] = ()
     growth: float = 1.0
@@ -38,7 +39,7 @@ class Effort:
         return self.run is not None and self.run.shortfall <= 1
 
     def can_grow(self, methods: Methods) -> bool:
-        return self.seconds != 0 and self._room(methods) >= _LEAST_STEP
+        return self.may_grow and self._room(methods) >= _LEAST_STEP
 
     def _room(self, methods: Methods) -> float:
         """How many times longer than the latest run the next one may be."""

@@ -188,8 +188,6 @@ def _default_name(file: str, kind: str) -> Path:
 
 def _accept(request: Request, outputs: Mapping[str, Path | None]) -> Any:
     """The problem, once it is known that every output can be written and would destroy no input."""
-    if request.file == "-" and sys.stdin is None:
-        raise DataError("Standard input is closed. Send the table to it, or give the table's path.")
     wanted = {kind: path for kind, path in outputs.items() if path}
     readme = readme_beside(request.file)
     for path in wanted.values():
@@ -204,6 +202,7 @@ def _accept(request: Request, outputs: Mapping[str, Path | None]) -> Any:
 def _is_the_table(path: Path, file: str) -> bool:
     """Under any of its names, and also if the shell has opened it as standard input."""
     with suppress(OSError):  # there is no such file
-        table = os.fstat(sys.stdin.fileno()) if file == "-" else Path(file).expanduser().stat()
+        is_stdin = file == "-" and sys.stdin is not None
+        table = os.fstat(sys.stdin.fileno()) if is_stdin else Path(file).expanduser().stat()
         return os.path.samestat(table, path.stat())
     return False

@@ -33,7 +33,7 @@ def load(source: Source) -> tuple[str, bytes | str]:
     if isinstance(source, str | os.PathLike):
         name = os.fspath(source)
         if name == "-" and sys.stdin is None:
-            raise DataError("Standard input is closed. Give the table's path.")
+            raise DataError("Standard input is closed. Send the table to it, or give its path.")
         if name == "-":
             return name, _drain(getattr(sys.stdin, "buffer", sys.stdin))
         return name, _load_path(name)

@@ -164,8 +164,7 @@ def test_a_guided_climb_finds_the_peak_that_newtons_method_does(strays):
     posterior = (line(20_000, x_err=0.5) if strays is None else with_strays(strays)).posterior
     [guided] = posterior.modes
     plain = climb(at_many_points(*posterior.whole_target), guided.ellipsoid)
-    centre, factor = plain.ellipsoid
-    assert np.linalg.norm(np.linalg.solve(factor, guided.ellipsoid.centre - centre)) < 0.2
+    assert np.linalg.norm(plain.ellipsoid.whitened(guided.ellipsoid.centre)) < 0.2
     assert guided.log_mass == pytest.approx(plain.log_mass, abs=0.3)
 
 

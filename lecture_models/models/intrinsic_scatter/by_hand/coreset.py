@@ -14,8 +14,10 @@ from scipy.optimize import nnls
 
 from lecture_models.samplers.compiled import Ellipsoid
 
-type TermsOf = Callable[[np.ndarray | None], Callable[[np.ndarray], np.ndarray]]
-"""Given some rows or groups, or None for all: their log likelihoods as a function of theta."""
+type UnitTerms = Callable[[np.ndarray], np.ndarray]
+"""Given theta: the log likelihood of each row or group."""
+type TermsOf = Callable[[np.ndarray], UnitTerms]
+"""Given some rows or groups: the terms of those alone."""
 type DrawsOf = Callable[[np.ndarray, np.ndarray, np.random.Generator], np.ndarray]
 """Given some rows or groups and their weights: draws of theta from that posterior."""
 
@@ -40,10 +42,10 @@ class _Cloud(NamedTuple):
 
 
 def choose_units(
-    terms_of: TermsOf, draws_of: DrawsOf, modes: list[Ellipsoid], most: int
+    terms: UnitTerms, terms_of: TermsOf, draws_of: DrawsOf, modes: list[Ellipsoid], most: int
 ) -> tuple[np.ndarray, np.ndarray] | None:
     """Rows, or groups, and their weights. None if it would take more than `most` of them."""
-    rng, d, terms = np.random.default_rng(0), len(modes[0].centre), terms_of(None)
+    rng, d = np.random.default_rng(0), len(modes[0].centre)
     at_centre = terms(modes[0].centre)
 
     def cloud_at(points: np.ndarray) -> _Cloud:
@@ -87,7 +89,7 @@ def _around(modes: list[Ellipsoid], count: int, rng: np.random.Generator) -> np.
 def _outermost(draws: np.ndarray, mode: Ellipsoid) -> np.ndarray:
     """A long tail takes the chains where no cloud about a mode would go."""
     draws = np.unique(draws, axis=0)
-    distances = np.linalg.norm(np.linalg.solve(mode.factor, (draws - mode.centre).T), axis=0)
+    distances = np.linalg.norm(mode.whitened(draws), axis=1)
     return draws[np.argsort(distances)[-_TESTED:]]
 
 

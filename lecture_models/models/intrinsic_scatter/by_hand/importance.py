@@ -67,7 +67,7 @@ def _quantile_table(degrees: float) -> np.ndarray:
 
 
 def _log_student(points: np.ndarray, mode: Ellipsoid) -> np.ndarray:
-    z, d = (points - mode.centre) @ np.linalg.inv(mode.factor).T, len(mode.centre)
+    z, d = mode.whitened(points), len(mode.centre)
     power, volume = (_DEGREES + d) / 2, np.log(mode.factor.diagonal()).sum()
     constant = gammaln(power) - gammaln(_DEGREES / 2) - d / 2 * np.log(np.pi * _DEGREES)
     return constant - volume - power * np.log1p(np.sum(z**2, axis=1) / _DEGREES)

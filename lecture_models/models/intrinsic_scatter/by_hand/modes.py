@@ -40,10 +40,7 @@ def distinct(peaks: list[Mode]) -> list[Mode]:
     peaks = sorted(peaks, key=lambda mode: -np.nan_to_num(mode.log_mass, nan=-np.inf))
     modes = peaks[:1]
     for peak in peaks[1:]:
-        gaps = (
-            np.linalg.solve(m.ellipsoid.factor, peak.ellipsoid.centre - m.ellipsoid.centre)
-            for m in modes
-        )
+        gaps = (mode.ellipsoid.whitened(peak.ellipsoid.centre) for mode in modes)
         if peak.log_mass > modes[0].log_mass - _NO_MASS and all(gap @ gap > 1 for gap in gaps):
             modes.append(peak)
     return modes
@@ -92,8 +89,9 @@ def guided_climb(log_density: LogDensity, guide: LogDensity, start: Ellipsoid) -
     That takes 2d + 1 points of the density a step, where Newton's method takes d². If the guide's
     curvature proves wrong, the density itself is climbed.
     """
-    centre, factor = start
+    here = start
     for _ in range(4):
+        centre, factor = here
         points = centre + np.vstack([np.zeros(len(centre)), factor.T, -factor.T])
         heights, guessed = log_density(points), guide(points)
         if not np.isfinite([heights, guessed]).all():
@@ -102,13 +100,13 @@ def guided_climb(log_density: LogDensity, guide: LogDensity, start: Ellipsoid) -
         ahead, behind = np.reshape(others, (2, -1)) - gap
         tilt = np.linalg.solve(factor.T, (ahead - behind) / 2)
         tilted = functools.partial(_tilted, guide, centre, gap, tilt)
-        peak = climb(tilted, Ellipsoid(centre, factor))
-        moved = np.linalg.norm(np.linalg.solve(factor, peak.ellipsoid.centre - centre))
+        peak = climb(tilted, here)
+        moved = np.linalg.norm(here.whitened(peak.ellipsoid.centre))
         if moved < 1 and np.abs(ahead + behind).max() < _MISGUIDED:
             return peak
         if not 1 <= moved < _TOO_FAR:
             break
-        centre, factor = peak.ellipsoid
+        here = peak.ellipsoid
     return _peak_from(log_density, start)
 
 

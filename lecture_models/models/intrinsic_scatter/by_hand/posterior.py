@@ -127,11 +127,11 @@ class Posterior:
     def values_of(self, points: Point) -> np.ndarray:
         return self.values(self.theta(points))
 
-    def unit_terms(self, theta: np.ndarray, rows: Rows | None = None) -> np.ndarray:
+    def unit_terms(self, theta: np.ndarray) -> np.ndarray:
         """The log likelihood of each row or, with groups, of each group."""
         terms = density.group_terms if self.spec.groups else density.row_terms
-        values, blocks = self.values(theta), [rows] if rows else self._blocks
-        return np.concatenate([terms(values, self.layout, block) for block in blocks])
+        values = self.values(theta)
+        return np.concatenate([terms(values, self.layout, block) for block in self._blocks])
 
     @cached_property
     def modes(self) -> list[Mode]:

@@ -81,7 +81,8 @@ def _at_joint_peak(posterior: Posterior) -> tuple[Mixture, float]:
     They can shift and stretch the whole population, so x_mean and x_sd are held meanwhile. Along an
     exact predictor nothing is changed, since a component could collapse onto a value that repeats.
     """
-    first, (centre, factor) = posterior.rows.mixture, posterior.modes[0].ellipsoid
+    first, held = posterior.rows.mixture, posterior.parameters.entries("x_mean", "x_sd")
+    centre, factor = posterior.modes[0].ellipsoid.holding(held)
     trial, (count, q) = Mixture(*map(np.copy, first)), first.mean.shape
     rows, (kernel, _) = posterior.rows._replace(mixture=trial), posterior.whole_target
     given_trial = at_many_points(kernel, (posterior.layout, rows))
@@ -99,9 +100,7 @@ def _at_joint_peak(posterior: Posterior) -> tuple[Mixture, float]:
         return given_trial(theta[np.newaxis])[0] - changes @ changes / 2
 
     size, sd = count * (1 + 2 * q), 1 / np.sqrt(rows.weight.sum())
-    moved = ~np.isin(np.arange(len(centre)), posterior.parameters.entries("x_mean", "x_sd"))
-    factor = block_diag(factor[:, moved] * moved[:, np.newaxis], sd * np.eye(size))
-    start = Ellipsoid(np.r_[centre, np.zeros(size)], factor)
+    start = Ellipsoid(np.r_[centre, np.zeros(size)], block_diag(factor, sd * np.eye(size)))
     peak = climb(lambda points: np.array([log_density(point) for point in points]), start)
     change_trial(peak.ellipsoid.centre[len(centre) :])
     return trial.standardised(), peak.height

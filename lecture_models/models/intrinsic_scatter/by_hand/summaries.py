@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from lecture_models.core.settings import Settings
-from lecture_models.models.intrinsic_scatter.by_hand.coreset import choose_units
-from lecture_models.models.intrinsic_scatter.by_hand.layout import Rows
+from lecture_models.models.intrinsic_scatter.by_hand.coreset import UnitTerms, choose_units
 from lecture_models.models.intrinsic_scatter.spec.groups import STEPS
 from lecture_models.models.intrinsic_scatter.spec.spec import Spec
 from lecture_models.samplers.compiled import adaptive_metropolis
@@ -43,8 +42,7 @@ def fine_enough(posterior: Posterior) -> Spec:
     points = centre + 2.5 * np.vstack([factor.T, -factor.T])
 
     def totals(other: Spec) -> np.ndarray:
-        rows = Rows.of(other, spec.terms)
-        return np.array([posterior.unit_terms(theta, rows).sum() for theta in points])
+        return replace(posterior, spec=other.with_rows_of(spec)).log_density(points)
 
     best = totals(with_finest_grid(spec))
     for step in STEPS:
@@ -77,12 +75,8 @@ def coreset(posterior: Posterior, spec: Spec) -> Spec:
         members = np.flatnonzero(np.isin(unit, units))
         return spec.subset(members, weight[np.searchsorted(units, unit[members])])
 
-    def terms_of(units: np.ndarray | None) -> Callable[[np.ndarray], np.ndarray]:
-        if units is None and spec is posterior.spec:
-            return posterior.unit_terms
-        some = spec if units is None else subset(units, np.ones(len(units)))
-        arrays = Rows.of(some, some.terms)
-        return lambda theta: posterior.unit_terms(theta, arrays)
+    def terms_of(units: np.ndarray) -> UnitTerms:
+        return replace(posterior, spec=subset(units, np.ones(len(units)))).unit_terms
 
     modes = [mode.ellipsoid for mode in posterior.modes]
 
@@ -91,7 +85,8 @@ def coreset(posterior: Posterior, spec: Spec) -> Spec:
         starts = posterior.starts(_PILOT.chains, rng)
         return np.concatenate(adaptive_metropolis(*target, starts, _PILOT, rng, modes[0])[0])
 
-    chosen = choose_units(terms_of, draws_of, modes, most=2 * count // 3)
+    whole = posterior if spec is posterior.spec else replace(posterior, spec=spec)
+    chosen = choose_units(whole.unit_terms, terms_of, draws_of, modes, most=2 * count // 3)
     return subset(*chosen) if chosen else spec
 
 

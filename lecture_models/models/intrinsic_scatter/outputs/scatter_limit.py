@@ -31,9 +31,9 @@ def scatter_is_a_limit(posterior: Posterior) -> bool:
     # The climbs may be on a subset. Their heights are the rows' own, as no subset holds near zero.
     quick, whole = (Posterior(flat.with_rows_of(one.spec)) for one in (fitted.working, posterior))
     guide, log_density = quick.log_density, whole.log_density
-    [entry], (centre, factor) = whole.parameters.entries("scatter"), fitted.modes[0].ellipsoid
+    [entry], mode = whole.parameters.entries("scatter"), fitted.modes[0].ellipsoid
+    centre, held = mode.holding(entry)
     rest = np.arange(len(centre)) != entry
-    held = factor[:, rest] * rest[:, np.newaxis]
 
     def log_likelihood(log_scatter: float) -> float:
         peak = Ellipsoid(np.where(rest, centre, log_scatter), held)
@@ -42,6 +42,6 @@ def scatter_is_a_limit(posterior: Posterior) -> bool:
         height = log_density(peak.centre[np.newaxis])[0]
         return height - log_scatter + np.linalg.slogdet(peak.factor[rest])[1]
 
-    sd = np.linalg.norm(factor[entry])
+    sd = np.linalg.norm(mode.factor[entry])
     best = max(map(log_likelihood, (centre[entry], centre[entry] - sd / 2, typical)))
     return bool(best - log_likelihood(typical - _NEXT_TO_NONE) < DETECTED)
