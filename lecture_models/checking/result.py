@@ -65,13 +65,17 @@ class Result:
     arguments: Mapping[str, Any] = field(default_factory=dict)
     budget_spent: Sequence[str] = ()
     shortcut: ShortcutCheck | None = None
+    doubt: str | None = None
     account: Account = field(default_factory=lambda: Account("Your draws"))
     scrutiny: Scrutiny = field(default_factory=Scrutiny)
     caveats: Sequence[str] = ()
 
     @property
     def verdict(self) -> Verdict:
-        return "disagree" if self.shortcut and not self.shortcut.passed else self.judgement.verdict
+        if self.shortcut and not self.shortcut.passed:
+            return "disagree"
+        verdict = self.judgement.verdict
+        return "inconclusive" if self.doubt and verdict == "agree" else verdict
 
     @property
     def verdicts(self) -> dict[str, Verdict]:
@@ -92,7 +96,7 @@ class Result:
                 f"{', '.join(self.budget_spent)} ran out of budget before reaching a useful "
                 "precision. Give a larger number of draws to go further."
             )
-        return reasons
+        return [self.doubt, *reasons] if self.doubt else reasons
 
     @cached_property
     def model_checks(self) -> list[ModelCheck]:
@@ -268,6 +272,7 @@ def finished(result: Result, scrutiny: Scrutiny | None) -> Result:
         errors = [shortcut.error(dict(zip(points, draw, strict=True))) for draw in draws]
         verified = ShortcutCheck(shortcut.description, float(np.ptp(errors)))
         result = replace(result, shortcut=verified)
+    result = replace(result, doubt=problem.doubt())
     if scrutiny:
         result = replace(result, scrutiny=scrutiny)
     methods, misfits = list(result.runs), [check.message for check in result.misfits]

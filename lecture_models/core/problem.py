@@ -96,6 +96,10 @@ class Problem(ABC):
         """Labels within `variables` that the user has fixed, and that are not compared."""
         return ()
 
+    def doubt(self) -> str | None:
+        """In words, why an approximation that all its answers share is too rough for this table."""
+        return None
+
     # Speed.
 
     def build_for_steps(self) -> pm.Model:

@@ -169,13 +169,12 @@ def test_errors_computed_from_the_measured_values_do_not_bend_the_line(name):
 @pytest.mark.parametrize("name", ["√counts", "A percentage plus a floor"])
 def test_a_tie_follows_its_curve_and_not_the_tangent(name):
     columns = tied("y", TIES[name], np.random.default_rng(1), 300, log=False)
-    row = lm.IntrinsicScatter(**columns).data.readings[-1].take(np.argsort(columns["y"])[150])
-    u = np.linspace(-3, 3, 13)
+    row = lm.IntrinsicScatter(**columns).data.readings[-1].take(np.argsort(columns["y"])[[150]])
+    u, (share, bow) = np.linspace(-3, 3, 13), row.about_the_value()
     true = row.value + row.sd * u
     expected = stats.norm.logpdf(row.value, true, TIES[name](true, None))
     by_curve, by_tangent = (
-        np.ptp(np.log(Shape(0, 1, row.share, bow, 0, 0).curve(u)) - expected)
-        for bow in (row.bow, 0)
+        np.ptp(np.log(Shape(0, 1, share, bend, 0, 0).curve(u)) - expected) for bend in (bow, 0)
     )
     assert by_curve < 0.001 < 0.1 < by_tangent
 
@@ -198,6 +197,11 @@ def test_a_level_with_larger_values_and_larger_errors_is_no_tie(role):
     columns = {"x": x, "y": rng.normal(10 + 20 * x + 15 * level, y_err), "y_err": y_err}
     assert not has_a_tie(**columns, **{role: level})
     assert has_a_tie(**columns)
+
+
+def test_one_error_for_all_and_a_zero_are_no_tie():
+    columns = simulated_line(np.random.default_rng(1), 40)
+    assert not has_a_tie(**columns | {"y_err": 0.3 * (np.arange(40) != 3)})
 
 
 def test_one_odd_row_does_not_hide_a_tie():

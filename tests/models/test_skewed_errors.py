@@ -7,13 +7,14 @@ from scipy import integrate, stats
 import lecture_models as lm
 from lecture_models.core.draws import spread_points
 from lecture_models.models.intrinsic_scatter.by_hand.posterior import Posterior
+from lecture_models.models.intrinsic_scatter.checks import allowance
 from lecture_models.models.intrinsic_scatter.checks.departures import Departures
 from lecture_models.models.intrinsic_scatter.data.chance import Chance, nearest_threshold
 from lecture_models.models.intrinsic_scatter.data.readings import Readings
 from lecture_models.models.intrinsic_scatter.data.terms import expand
 from lecture_models.models.intrinsic_scatter.outputs.cross_validation import row_log_densities
 from lecture_models.models.intrinsic_scatter.outputs.z_of_readings import z_of_readings
-from studies.designs import faint, typed_percent
+from studies.designs import faint, selected, typed_percent
 
 ROWS = 1000
 
@@ -188,7 +189,7 @@ def test_selection_with_such_errors_finds_the_line(side, error):
     assert abs(slope.mean() - 1) < 3.3 * slope.std() < 0.5
 
 
-@pytest.mark.parametrize("error", [1.8, 3.5, 8.0])
+@pytest.mark.parametrize("error", [1.8, 3.5])
 def test_the_chance_of_passing_a_flux_limit_is_close_enough_for_a_large_table(error):
     """An error of 1% in the chance moves the slope by about as much."""
     data = lm.IntrinsicScatter(**cut_table("above", error)).data
@@ -217,17 +218,88 @@ def test_rows_have_the_likelihood_that_the_fit_gives_them_under_selection(error)
     assert np.ptp(by_row - in_the_fit, axis=0).max() < 0.1 < np.ptp(by_row, axis=0).max()
 
 
-def test_a_large_table_is_told_where_the_allowance_for_selection_is_rough():
-    def is_told(error, rows):
-        problem = lm.IntrinsicScatter(**cut_table("above", error, rows))
-        return any("approximate" in note for note in problem.spec.words().notes)
+def flux_table(rows, threshold, error_at, low=0.0, high=1.5, scatter=0.1):
+    """Of a parent with so many rows. The true slope is 1."""
+    rng = np.random.default_rng(0)
+    x = rng.uniform(low, high, rows)
+    true = 10 ** rng.normal(x, scatter)
+    y = rng.normal(true, error_at(true))
+    columns = {"x": x, "y": y, "y_err": error_at(y), "selected_above": threshold + 0 * y}
+    return {name: v[y > threshold] for name, v in columns.items()} | {"log_y": True}
 
-    assert is_told("12%", 2500)
-    assert not is_told("12%", 400)
-    assert not is_told(3.0, 2500)
+
+def one_exact_row():
+    table = flux_table(1000, 9, lambda v: 3 + 0 * v)
+    table["y_err"][3] = 0
+    return table
 
 
-@pytest.mark.parametrize("error", ["15%", 3.0, 8.0])
+@pytest.mark.parametrize(
+    "table",
+    [
+        lambda: flux_table(30_000, 12, lambda v: np.sqrt(abs(v)), high=1.3),
+        lambda: flux_table(12_000, 12, lambda v: np.hypot(3, 0.05 * v), high=1.1),
+        lambda: flux_table(6000, np.where(np.arange(6000) % 4, 8, 0.01), lambda v: 3 + 0 * v),
+        lambda: flux_table(400, 9, lambda v: 0.005 + 0 * v) | {"y_err": lm.bars(0.005, 0.005)},
+        one_exact_row,
+    ],
+    ids=["counts", "a weak tie", "some rows hardly cut", "tiny errors", "one exact row"],
+)
+def test_a_flux_limit_gives_the_true_line_and_no_doubt(table):
+    problem = lm.IntrinsicScatter(**table())
+    found = problem.posterior.variables(problem.posterior.modes[0].ellipsoid.outline())
+    for name, truth in ("slope", 1), ("intercept", 0), ("scatter", 0.1):
+        assert abs(found[name].mean() - truth) < 3.3 * found[name].std() < 0.4
+    assert problem.doubt() is None
+
+
+def test_a_cut_that_leaves_mostly_noise_is_never_agreed():
+    table = flux_table(400_000, 15, lambda v: 3 + 0 * v, high=0.95, scatter=0.05)
+    result = lm.check(
+        lm.IntrinsicScatter(**table), methods="reference-metropolis", model_checks=False, rng=1
+    )
+    assert result.estimates["slope[x]"].q97_5 < 0.9  # which is wrong
+    assert (result.judgement.verdict, result.verdict) == ("agree", "inconclusive")
+    assert "allowance for selection" in result.reasons[0]
+
+
+@pytest.mark.parametrize(("side", "error"), [("above", "0.05dex"), ("below", "10%")])
+def test_the_direct_integrals_are_level_at_the_truth_where_the_fit_is_not(side, error):
+    """By chance, a slope in three dimensions is under 3.7 for each sd, 997 times in 1,000."""
+    problem = lm.IntrinsicScatter(**cut_table(side, error, 60_000))
+    posterior, axes = problem.posterior, problem.posterior.modes[0].ellipsoid.factor.T
+    truth = posterior.theta({"intercept": 3.0, "slope": np.ones(1), "scatter": np.array(0.5)})
+    points = truth + np.vstack([axes, -axes])
+    direct = allowance.by_integrals(posterior, problem.data, posterior.values(points)).sum(axis=1)
+    steepness = [np.linalg.norm(v[:3] - v[3:]) / 2 for v in (direct, posterior.log_density(points))]
+    assert steepness[0] < 3.7 < steepness[1]
+    assert problem.doubt()
+
+
+@pytest.mark.parametrize("x_err", [0, 0.3])
+def test_with_normal_errors_the_direct_integrals_move_nothing(x_err):
+    problem = lm.IntrinsicScatter(**selected(np.random.default_rng(0), 2000, x_err=x_err))
+    assert allowance.shift(problem.posterior) < 0.02
+
+
+def test_replicates_of_a_selected_table_start_at_its_threshold():
+    problem = lm.IntrinsicScatter(**cut_table("above", 3.0))
+    draws = lm.sample(problem, "reference-metropolis", draws=100, tune=100, rng=1)
+    observed, replicates = problem.replicate(spread_points(draws, 20), np.random.default_rng(0))
+    assert observed == pytest.approx(np.log10(problem.y))
+    assert replicates.min() == pytest.approx(np.log10(9), abs=0.005)
+
+
+def test_rows_are_judged_by_a_ties_curve():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-15, 15, 3000)
+    true = rng.normal(x, 0.3)
+    y = rng.normal(true, np.hypot(1, 0.25 * true))
+    z = rows_of(lm.IntrinsicScatter(x=x, y=y, y_err=np.hypot(1, 0.25 * y)))["z"]
+    assert np.sum(np.abs(z) > 3) <= stats.binom(3000, 0.0027).ppf(0.999)
+
+
+@pytest.mark.parametrize("error", ["15%", 3.0])
 def test_a_small_selected_table_has_no_false_line_beyond_its_threshold(error):
     for seed in range(12):
         problem = lm.IntrinsicScatter(**cut_table("above", error, 40, seed))
@@ -236,7 +308,7 @@ def test_a_small_selected_table_has_no_false_line_beyond_its_threshold(error):
 
 
 @pytest.mark.parametrize(
-    ("side", "error"), [("above", "30%"), ("above", 10.0), ("below", "0.1dex"), ("below", 2.0)]
+    ("side", "error"), [("above", "30%"), ("above", 4.0), ("below", "0.1dex"), ("below", 2.0)]
 )
 def test_selection_that_would_give_a_false_line_is_refused(side, error):
     with pytest.raises(lm.DataError, match=r"this selection|too faint"):

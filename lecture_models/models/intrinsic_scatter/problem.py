@@ -81,6 +81,11 @@ class LineProblem(Problem):
     def shortcut(self) -> Shortcut | None:
         return self.posterior.shortcut()
 
+    def doubt(self) -> str | None:
+        from lecture_models.models.intrinsic_scatter.checks.allowance import doubt
+
+        return doubt(self.posterior)
+
     def account(self, fit: Fit) -> Account:
         from lecture_models.models.intrinsic_scatter.outputs.account import account
 

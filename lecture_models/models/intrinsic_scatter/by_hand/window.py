@@ -43,17 +43,19 @@ def through_window(cells: Cells, side: np.ndarray) -> tuple[np.ndarray, np.ndarr
 
 
 @inner
-def divide_by_selection(terms: np.ndarray, cells: Cells, intrinsic: np.ndarray, rows: Rows) -> None:
-    """Multiply each term by the mean of 1 / P(selected | the line at the true x), given the row.
+def divide_by_selection(
+    factor: np.ndarray, cells: Cells, intrinsic: np.ndarray, rows: Rows
+) -> None:
+    """Multiply it by the mean of 1 / P(selected | the line at the true x), given the row.
 
     What is left of a cell's variance without the `intrinsic` one and y's error is the line's.
     """
-    for k in range(len(terms)):
+    for k in range(len(factor)):
         for i in range(len(rows.y)):
             residual, variance = cells.residual[k, i], cells.variance[k, i]
             line = rows.y[i] - residual
             if not len(rows.x_var):
-                terms[k, i] /= _chance_at(line, intrinsic[i], rows.chance, i)
+                factor[k, i] /= _chance_at(line, intrinsic[i], rows.chance, i)
                 continue
             of_line = max(variance - intrinsic[i] - rows.y_var[i], 0.0)
             gain = of_line / variance if rows.side[i] == 0 else 0.0
@@ -62,7 +64,7 @@ def divide_by_selection(terms: np.ndarray, cells: Cells, intrinsic: np.ndarray, 
             for j in range(len(_POINTS)):
                 at_point = centre + spread * _POINTS[j]
                 mean += _WEIGHTS[j] / _chance_at(at_point, intrinsic[i], rows.chance, i)
-            terms[k, i] *= mean
+            factor[k, i] *= mean
 
 
 @inner

@@ -67,7 +67,7 @@ class Shape(NamedTuple):
     def curve(self, u: np.ndarray) -> np.ndarray:
         g, origin, share, bow, skew, side, _ = self
         w = (np.expm1(np.minimum(g * u, 50)) + 1 - origin) / g if g else u
-        size = np.sqrt(np.maximum((1 + share * w) ** 2 + bow * w**2, 1e-24))
+        size = np.sqrt(np.abs((1 + share * w) ** 2 + bow * w**2)).clip(1e-12)
         z = (np.log(np.maximum(1 + skew * w, 1e-300)) / skew if skew else w) / size
         if side != DETECTION:
             return ndtr(side * z)
@@ -136,8 +136,8 @@ def fit_cells(shape: Shape, count: int, steps: bool) -> Fit:
 @functools.lru_cache(maxsize=100_000)
 def fit_rise(shape: Shape, count: int) -> Fit:
     """`count` steps for a lower limit under a logarithm, less its level at zero flux."""
-    curve = shape.curve(shape.grid.u) - shape.curve(np.array([-np.inf]))
-    return _refined(shape.grid, _spread_over(shape.grid, curve, count, LOWER_LIMIT), curve)
+    curve = shape.curve(shape.grid.u) - (shape.curve(np.array([-np.inf])) if shape.log_step else 0)
+    return _refined(shape.grid, _spread_over(shape.grid, curve, count, LOWER_LIMIT), curve.clip(0))
 
 
 def _spread_over(grid: Grid, curve: np.ndarray, count: int, side: int) -> np.ndarray:

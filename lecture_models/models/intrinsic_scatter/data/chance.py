@@ -36,21 +36,22 @@ class Chance(NamedTuple):
         least = np.full(len(data), LEAST_CHANCE)
         if cut.is_log and not is_cut_as_normal(data):
             least += ndtr(-cut.noise(np.array(-np.inf)))  # noise alone may carry a zero flux past
-        if is_flux_limit(data):
+        if _has_steps(data):
             log_weight, threshold, variance, _ = Curves(cut, steps=True).rises(_STEPS)
             return cls(np.exp(log_weight), threshold, variance, least, int(cut.side))
         threshold, variance = np.array(nearest_threshold(data))[:, np.newaxis]
         return cls(np.ones_like(threshold), threshold, variance, least, int(cut.side))
 
 
-def is_flux_limit(data: Measurements) -> bool:
-    """Whether the cut is a lower one under a logarithm, on normal errors that do not grow with y.
+def _has_steps(data: Measurements) -> bool:
+    """Under a lower cut on a logarithm, several steps can follow the chance.
 
-    Only then can several steps follow the chance closely, and fall no faster than any row's
-    likelihood. Other errors that are not normal get the one step that comes nearest.
+    Not if the errors grow fast with y: a bright row's likelihood would outlast them, and a line
+    far below the cut would gain. Any other chance is the one step that comes nearest.
     """
     cut = data.threshold
-    return bool(cut and cut.is_log and not is_cut_as_normal(data) and not np.any(cut.share))
+    assert cut is not None
+    return cut.is_log and not is_cut_as_normal(data) and np.median(cut.far_share) <= _MOST_SHARE
 
 
 def is_cut_as_normal(data: Measurements) -> bool:
@@ -74,5 +75,5 @@ def nearest_threshold(data: Measurements) -> tuple[np.ndarray, np.ndarray]:
     assert cut is not None
     value, variance, _ = nearest_normal(cut, steps=True)
     if np.any(cut.skew):  # it moves as the row's own centre does
-        value = (np.log10(cut.value) if cut.is_log else value) + data.y - data.as_measured().y
+        value = (cut.on_fitted_scale if cut.is_log else value) + data.y - data.as_measured().y
     return np.array(value), np.maximum(variance, data.y_var)

@@ -13,7 +13,7 @@ from lecture_models.models.intrinsic_scatter.data.cell_fit import (
     fit_rise,
     nearest_cell,
 )
-from lecture_models.models.intrinsic_scatter.data.readings import DETECTION, Readings
+from lecture_models.models.intrinsic_scatter.data.readings import DETECTION, UPPER_LIMIT, Readings
 
 MOST_CELLS = 6
 ACCURACY = 0.015
@@ -36,15 +36,14 @@ class Curves:
         value, sd, self._steps = readings.value, readings.sd, steps
         self._location, self._scale, log_step, origin = value, sd, 0.0, 1.0
         if readings.is_log:
-            reference = np.where(readings.side == DETECTION, np.maximum(value, sd), value)
+            reference = np.where(readings.side == UPPER_LIMIT, value, np.maximum(value, sd))
             log_step, origin = sd / reference, value / reference
             self._location, self._scale = np.log10(reference), log_step / np.log(10)
-        share = readings.share * np.sign(readings.floor + readings.share * value)
+        share, bow = readings.about_the_value()
         skew = np.where(readings.side == DETECTION, readings.skew, 0.0)
-        law = share, readings.bow, skew, readings.side
-        _, *numbers = np.broadcast_arrays(value, log_step, origin, *law)
+        _, *numbers = np.broadcast_arrays(value, log_step, origin, share, bow, skew, readings.side)
         self._has_shares = bool(np.any(share)) and not readings.is_log
-        table = np.transpose([*map(_rounded, numbers), _reach(readings, share, skew)])
+        table = np.transpose([*map(_rounded, numbers), _reach(readings, skew)])
         self._which = combinations(table.T, len(table))
         shapes = table[np.unique(self._which, return_index=True)[1]]
         self._shapes = [Shape(*shape) for shape in shapes.tolist()]
@@ -105,13 +104,13 @@ def runs(sizes: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     return np.arange(lengths.sum()) + np.repeat(shifts, lengths)
 
 
-def _reach(readings: Readings, share: np.ndarray, skew: np.ndarray) -> np.ndarray:
+def _reach(readings: Readings, skew: np.ndarray) -> np.ndarray:
     """A long tail matters as far as the column's own values go, or until it is five sd down."""
     if readings.is_log:
         return np.full(len(readings.value), NEAR)
     with np.errstate(divide="ignore", invalid="ignore"):
         to_the_rest = np.abs(readings.value - np.median(readings.value)) + readings.value.std()
-        to_five_sd = 5 * np.exp(3 * np.abs(skew)) / np.maximum(1 - 5 * np.abs(share), 0)
+        to_five_sd = 5 * np.exp(3 * np.abs(skew)) / np.maximum(1 - 5 * readings.far_share, 0)
         wanted = np.fmin(to_the_rest / readings.sd, to_five_sd / 2)
     return NEAR * 2.0 ** np.ceil(np.log2(np.clip(wanted / NEAR, 1, 2**10)))
 

@@ -95,6 +95,6 @@ def with_blank_errors_filled(y: Readings) -> tuple[Readings, tuple[str, ...]]:
         note += f" Limits with a blank error ({blank.sum():,}) take the detections' median error."
         unit = np.maximum(y.value, np.nan_to_num(y.sd)) if y.is_log else 1.0
         floor = np.where(blank, unit * np.median((y.sd / unit)[y.side == DETECTION]), y.floor)
-        law = {name: np.nan_to_num(getattr(y, name)) for name in ("share", "skew", "bow")}
+        law = {name: np.nan_to_num(getattr(y, name)) for name in ("share", "bow", "skew")}
         y = replace(y, floor=floor, **law)
     return y, (note,)

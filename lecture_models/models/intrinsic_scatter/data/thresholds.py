@@ -54,4 +54,4 @@ class Threshold(NamedTuple):
         value = self.column.values[kept]
         is_logged_already = is_log and not y.is_log
         value = np.log10(value) if is_logged_already else value
-        return replace(y, value=value, side=self.side, bow=0.0)
+        return replace(y, value=value, side=self.side)

@@ -91,7 +91,7 @@ def _tied(
         )
         return replace(readings, floor=np.where(seen, 0.0, sd), share=share * seen), [note]
     rows = rows[sd[rows] > 0]
-    if not others.numbers or len(rows) < _LEAST_ROWS:
+    if not others.numbers or len(rows) < _LEAST_ROWS or np.ptp(sd[rows]) == 0:
         return readings, []
     if curve := _along_a_curve(value, sd, rows):
         (growth, bow), how = curve, "are a function of its measured values"
@@ -104,7 +104,7 @@ def _tied(
     share = np.clip(growth * sd, -most, most) * seen
     bow = np.clip(bow, -(share**2), most**2 - share**2) * seen  # so the variance is convex
     note = f"The errors of '{name}' {how}, and are taken to follow the true values in the same way."
-    return replace(readings, floor=sd - share * value, share=share, bow=bow), [note]
+    return replace(readings, floor=sd - share * value, share=share, bow=bow, anchor=value), [note]
 
 
 def _constant_share(value: np.ndarray, sd: np.ndarray) -> float | None:

@@ -20,7 +20,6 @@ from lecture_models.models.intrinsic_scatter.by_hand.cells import (
 from lecture_models.models.intrinsic_scatter.by_hand.layout import Places, Rows
 from lecture_models.models.intrinsic_scatter.by_hand.posterior import Posterior
 from lecture_models.models.intrinsic_scatter.by_hand.window import through_window
-from lecture_models.models.intrinsic_scatter.data.chance import nearest_threshold
 from lecture_models.models.intrinsic_scatter.data.measurements import Measurements
 from lecture_models.models.intrinsic_scatter.data.readings import DETECTION, Readings
 from lecture_models.models.intrinsic_scatter.data.terms import expand
@@ -186,10 +185,10 @@ def replicate(
         np.take_along_axis(a, member, 1)[:, 0] for a in (given.residual, given.variance)
     )
     mean, sd = data.y - residual, np.sqrt(variance)
+    if cut := data.threshold:
+        return data.as_measured().y, _beyond(cut.on_fitted_scale, cut.side, mean, sd, rng)
     unseen = _beyond(data.y, data.side, mean[0], sd[0], rng)
-    if data.threshold:
-        replicates = _beyond(nearest_threshold(data)[0], data.threshold.side, mean, sd, rng)
-    elif given.y_law is None or given.y_law.is_log:  # a flux below zero would have no logarithm
+    if given.y_law is None or given.y_law.is_log:  # a flux below zero would have no logarithm
         replicates = rng.normal(mean, sd)
     else:
         true = rng.normal(mean, np.sqrt(np.maximum(variance - data.y_var, 0)))

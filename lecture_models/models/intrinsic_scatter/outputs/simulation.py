@@ -7,7 +7,6 @@ import numpy as np
 
 from lecture_models.core.errors import DataError
 from lecture_models.core.problem import Point
-from lecture_models.models.intrinsic_scatter.data.chance import nearest_threshold
 from lecture_models.models.intrinsic_scatter.data.readings import LOWER_LIMIT, UPPER_LIMIT
 from lecture_models.models.intrinsic_scatter.spec.errors import Errors
 from lecture_models.models.intrinsic_scatter.spec.priors import Flat, InvGammaOnSquare
@@ -64,5 +63,5 @@ def as_arguments(spec: Spec) -> dict[str, Any]:
         found["factor" if spec.groups.is_factor else "group"] = data.groups.codes
     if data.threshold:
         role = "selected_above" if data.threshold.side == LOWER_LIMIT else "selected_below"
-        found[role] = nearest_threshold(data)[0]
+        found[role] = data.threshold.on_fitted_scale
     return found

@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from lecture_models.models.intrinsic_scatter.data.chance import is_flux_limit
 from lecture_models.models.intrinsic_scatter.data.measurements import DETECTION
 from lecture_models.models.intrinsic_scatter.data.refusals import rounding, too_few
 from lecture_models.models.intrinsic_scatter.spec.departures import has_a_middle
@@ -23,8 +22,7 @@ _APART = (
 # The error in a row's log likelihood that a normal may have, where one must serve. Errors of 20%
 # under a logarithm reach it only when there is no scatter.
 _ROUGHEST = 0.22
-_LEAST_THRESHOLD = 2.5  # errors. At 2.25, the slope of 200 simulated rows was 2 sd low
-_LEAST_FLUX_LIMIT = 1.0
+_LEAST_THRESHOLD = 2.5  # errors. Below it, many of the rows are more limits than detections
 
 
 def _parts_that_do_not_combine(spec: Spec) -> str | None:
@@ -63,10 +61,9 @@ def _curves_that_must_be_normal(spec: Spec) -> str | None:
 
 def _threshold_in_the_noise(spec: Spec) -> str | None:
     cut = spec.data.threshold
-    least = _LEAST_FLUX_LIMIT if is_flux_limit(spec.data) else _LEAST_THRESHOLD
-    if cut and cut.is_log and np.median(cut.value - least * cut.sd) < 0:
+    if cut and cut.is_log and np.median(cut.value - _LEAST_THRESHOLD * cut.sd) < 0:
         return (
-            f"The threshold is under {least:g} times its error, which is too faint to "
+            f"The threshold is under {_LEAST_THRESHOLD} errors above zero, which is too faint to "
             "allow for under a logarithm. Raise it, and leave out the rows that it then excludes."
         )
     return None

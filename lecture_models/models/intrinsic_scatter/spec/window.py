@@ -7,17 +7,12 @@ import numpy as np
 from scipy.special import log_ndtr, ndtri_exp
 
 from lecture_models.core.errors import DataError
-from lecture_models.models.intrinsic_scatter.data.chance import LEAST_CHANCE, is_flux_limit
+from lecture_models.models.intrinsic_scatter.data.chance import LEAST_CHANCE
 from lecture_models.models.intrinsic_scatter.data.measurements import Measurements
 from lecture_models.models.intrinsic_scatter.data.readings import LOWER_LIMIT, Readings
 from lecture_models.models.intrinsic_scatter.spec.part import Part, Truth, Words
 
 _MOST_TRIES = 20_000
-_MANY_ROWS = 1000  # with fewer, the allowance's own error stays under an sd
-_ROUGH = (
-    "With these errors, the allowance for selection is approximate. With the largest errors that "
-    "are accepted, it moved simulated slopes by up to about 5%, which the intervals leave out."
-)
 _HOPELESS = "The priors drew a row with next to no chance of being selected. State narrower ones."
 
 
@@ -78,12 +73,10 @@ class Selection(Part):
     def words(self, data: Measurements) -> Words:
         assert data.threshold is not None
         sign, word = (">", "above") if data.threshold.side == LOWER_LIMIT else ("<", "below")
-        is_rough = not (data.threshold.is_normal or is_flux_limit(data))
         return Words(
             equations=[rf"\text{{selection: divide by }} P(y_i {sign} T_i \mid m_i)"],
             method=[
                 f"Only rows whose measured response was {word} a threshold were selected, and each "
                 "row's likelihood was divided by its probability of selection."
             ],
-            notes=[_ROUGH] if is_rough and len(data) > _MANY_ROWS else [],
         )
