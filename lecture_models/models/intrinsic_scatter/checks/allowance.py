@@ -25,10 +25,10 @@ def doubt(posterior: Posterior) -> str | None:
     if cut is None or cut.is_normal or (moved := shift(posterior)) <= _MOST_SHIFT:
         return None
     return (
-        "With these errors the allowance for selection is approximate, and in this table it may "
-        f"move the estimates by about {moved:.2g} sd. Leave out the rows whose y was expected far "
-        "short of the threshold, choosing them by x. Or fit log y with errors in dex, if they are "
-        "factors: the allowance is then exact."
+        "With these errors the allowance for selection is approximate. In this table it may move "
+        f"the estimates by {moved:.2g} sd or more, and can mislead the model checks. Leave out the "
+        "rows whose y was expected far short of the threshold, choosing them by x. Or fit log y "
+        "with errors in dex, if they are factors: the allowance is then exact."
     )
 
 
