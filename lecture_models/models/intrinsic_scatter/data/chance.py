@@ -7,11 +7,9 @@ from scipy.special import ndtr
 
 from lecture_models.models.intrinsic_scatter.data.curves import Curves
 from lecture_models.models.intrinsic_scatter.data.measurements import Measurements, nearest_normal
-from lecture_models.models.intrinsic_scatter.data.readings import LOWER_LIMIT
 
 LEAST_CHANCE = 1e-12
 """Without it, a line could fit by lying ever farther from all the rows."""
-_MOST_SHARE = 0.15  # as an error under a cut. At 20%, the slope of 200 simulated rows was 1 sd high
 _STEPS = 4  # with one, the slope of 10,000 fluxes cut at three errors was 3 sd low
 
 
@@ -34,36 +32,13 @@ class Chance(NamedTuple):
             none = np.empty((0, 0))
             return cls(none, none, none, np.empty(0), 0)
         least = np.full(len(data), LEAST_CHANCE)
-        if cut.is_log and not is_cut_as_normal(data):
+        if cut.is_log and not cut.needs_normals:
             least += ndtr(-cut.noise(np.array(-np.inf)))  # noise alone may carry a zero flux past
-        if _has_steps(data):
+        if cut.has_steps:
             log_weight, threshold, variance, _ = Curves(cut, steps=True).rises(_STEPS)
             return cls(np.exp(log_weight), threshold, variance, least, int(cut.side))
         threshold, variance = np.array(nearest_threshold(data))[:, np.newaxis]
         return cls(np.ones_like(threshold), threshold, variance, least, int(cut.side))
-
-
-def _has_steps(data: Measurements) -> bool:
-    """Under a lower cut on a logarithm, several steps can follow the chance.
-
-    Not if the errors grow fast with y: a bright row's likelihood would outlast them, and a line
-    far below the cut would gain. Any other chance is the one step that comes nearest.
-    """
-    cut = data.threshold
-    assert cut is not None
-    return cut.is_log and not is_cut_as_normal(data) and np.median(cut.far_share) <= _MOST_SHARE
-
-
-def is_cut_as_normal(data: Measurements) -> bool:
-    """Whether, under selection, y's errors must be taken as their nearest normals.
-
-    Under a lower cut, symmetric errors keep their own law. With any others, a line could gain by
-    leaving all the rows behind.
-    """
-    if (cut := data.threshold) is None:
-        return False
-    is_rough = not cut.is_log and np.median(np.abs(cut.share)) > _MOST_SHARE
-    return bool(cut.side != LOWER_LIMIT or np.any(cut.skew) or is_rough)
 
 
 def nearest_threshold(data: Measurements) -> tuple[np.ndarray, np.ndarray]:
@@ -74,6 +49,6 @@ def nearest_threshold(data: Measurements) -> tuple[np.ndarray, np.ndarray]:
     cut = data.threshold
     assert cut is not None
     value, variance, _ = nearest_normal(cut, steps=True)
-    if np.any(cut.skew):  # it moves as the row's own centre does
+    if cut.is_skewed:  # it moves as the row's own centre does
         value = (cut.on_fitted_scale if cut.is_log else value) + data.y - data.as_measured().y
     return np.array(value), np.maximum(variance, data.y_var)

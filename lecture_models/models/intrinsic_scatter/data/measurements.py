@@ -9,6 +9,7 @@ import numpy as np
 from lecture_models.models.categories import Categories
 from lecture_models.models.intrinsic_scatter.data.curves import Curves
 from lecture_models.models.intrinsic_scatter.data.readings import DETECTION, Readings
+from lecture_models.models.intrinsic_scatter.data.thresholds import Cut
 
 
 def within_levels(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
@@ -46,7 +47,7 @@ class Measurements:
     """Those whose levels after the first are the last predictors, as columns of 0 and 1."""
     groups: Categories | None = None
     """The levels whose offsets are integrated out."""
-    threshold: Readings | None = None
+    threshold: Cut | None = None
     """Under selection, the limit that each row's y had to pass."""
     notes: tuple[str, ...] = ()
     units: Mapping[str, Any] = field(default_factory=dict)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -15,6 +15,38 @@ from lecture_models.tables import Column
 
 if TYPE_CHECKING:
     from lecture_models.models.intrinsic_scatter import IntrinsicScatter
+
+_MOST_SHARE = 0.15  # as an error under a cut. At 20%, the slope of 200 simulated rows was 1 sd high
+
+
+@dataclass(frozen=True, eq=False)
+class Cut(Readings):
+    """Each row's threshold, as a limit with the law of its y.
+
+    The flags are those of the whole table, so that every block or subset of it is treated alike.
+    """
+
+    is_skewed: bool = False
+    is_steep: bool = False
+    """Whether the errors grow fast with y."""
+
+    @property
+    def needs_normals(self) -> bool:
+        """Whether y's errors must be taken as their nearest normals.
+
+        Under a lower cut, symmetric errors keep their own law. With any others, a line could gain
+        by leaving all the rows behind.
+        """
+        return self.side != LOWER_LIMIT or self.is_skewed or (self.is_steep and not self.is_log)
+
+    @property
+    def has_steps(self) -> bool:
+        """Under a lower cut on a logarithm, several steps can follow the chance of passing.
+
+        Not if the errors are steep: a bright row's likelihood would outlast the steps, and a line
+        far below the cut would gain.
+        """
+        return self.is_log and not (self.needs_normals or self.is_steep)
 
 
 class Threshold(NamedTuple):
@@ -46,7 +78,7 @@ class Threshold(NamedTuple):
         )
         return cls(column, side)
 
-    def as_limit(self, kept: np.ndarray, y: Readings, *, is_log: bool) -> Readings:
+    def as_limit(self, kept: np.ndarray, y: Readings, *, is_log: bool) -> Cut:
         """A row is selected with the probability that this limit has."""
         if is_log:
             remedy = "Under a logarithm, give a threshold above zero."
@@ -54,4 +86,9 @@ class Threshold(NamedTuple):
         value = self.column.values[kept]
         is_logged_already = is_log and not y.is_log
         value = np.log10(value) if is_logged_already else value
-        return replace(y, value=value, side=self.side)
+        share = y.far_share if y.is_log else np.abs(y.share)
+        return Cut(
+            **vars(replace(y, value=value, side=self.side)),
+            is_skewed=bool(np.any(y.skew)),
+            is_steep=bool(np.median(share) > _MOST_SHARE),
+        )

@@ -5,7 +5,6 @@ from typing import Self
 
 import numpy as np
 
-from lecture_models.models.intrinsic_scatter.data.chance import is_cut_as_normal
 from lecture_models.models.intrinsic_scatter.data.correlations import correlation_matrices
 from lecture_models.models.intrinsic_scatter.data.curves import ACCURACY, Curves
 from lecture_models.models.intrinsic_scatter.data.measurements import Measurements
@@ -38,7 +37,7 @@ class Errors(Part):
         for j, blur in enumerate(_blurs(scaled, scatter)):
             column, is_y = data.readings[j], j == len(data.x_names)
             error = 0.0 if column.is_normal else Curves(column, steps=is_y).error_of_nearest(blur)
-            is_cut = is_y and is_cut_as_normal(data)
+            is_cut = is_y and data.threshold is not None and data.threshold.needs_normals
             must_be_normal = data.groups is not None or j in correlated or is_cut
             compromise = max(compromise, error if must_be_normal else 0.0)
             blurs.append(None if must_be_normal or error <= ACCURACY else blur)
