@@ -10,6 +10,7 @@ import numpy as np
 import xarray as xr
 
 from lecture_models.checking.result import Result
+from lecture_models.checking.shared import too_rough
 from lecture_models.core.errors import DataError
 from lecture_models.core.scrutiny import GOOD_K, LeftOut
 
@@ -59,6 +60,8 @@ def _left_out(name: str, result: Result) -> LeftOut:
         raise DataError(f"'{name}' has draws but no model, so it cannot predict a row.")
     if result.verdict == "disagree":
         raise DataError(f"The verdict of '{name}' is disagree. Find the cause before comparing it.")
+    if reasons := too_rough(result.approximations):
+        raise DataError(f"'{name}' is too rough to compare. {reasons[0]}")
     if own := result.problem.left_out(result.draws):
         return own
     from lecture_models.pymc_bridge.pointwise import left_out

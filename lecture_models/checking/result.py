@@ -5,34 +5,21 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
 import pandas as pd
 import xarray as xr
 
 from lecture_models.checking.sensitivity import Change, changes
+from lecture_models.checking.shared import ShortcutCheck, tolerated, too_rough
 from lecture_models.checking.suitability import ModelCheck, model_checks, reassurance
 from lecture_models.core.account import Account, Fact, Fit
-from lecture_models.core.draws import spread_points
 from lecture_models.core.errors import DataError
 from lecture_models.core.marginals import Estimate
-from lecture_models.core.problem import Exact, Problem
+from lecture_models.core.problem import Approximation, Exact, Problem
 from lecture_models.core.scrutiny import Scrutiny
 from lecture_models.display import digits
 from lecture_models.verdict import Judgement, Run, Verdict, explain, listed
-from lecture_models.verdict.thresholds import SHORTCUT_DRAWS, SHORTCUT_TOLERANCE
-
-
-class ShortcutCheck(NamedTuple):
-    """How far a shortcut's log-likelihood varied against the row-by-row one, over a few draws."""
-
-    description: str
-    error: float
-
-    @property
-    def passed(self) -> bool:
-        return self.error <= SHORTCUT_TOLERANCE
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -65,7 +52,7 @@ class Result:
     arguments: Mapping[str, Any] = field(default_factory=dict)
     budget_spent: Sequence[str] = ()
     shortcut: ShortcutCheck | None = None
-    doubt: str | None = None
+    approximations: Sequence[Approximation] = ()
     account: Account = field(default_factory=lambda: Account("Your draws"))
     scrutiny: Scrutiny = field(default_factory=Scrutiny)
     caveats: Sequence[str] = ()
@@ -75,7 +62,7 @@ class Result:
         if self.shortcut and not self.shortcut.passed:
             return "disagree"
         verdict = self.judgement.verdict
-        return "inconclusive" if self.doubt and verdict == "agree" else verdict
+        return "inconclusive" if verdict == "agree" and too_rough(self.approximations) else verdict
 
     @property
     def verdicts(self) -> dict[str, Verdict]:
@@ -85,18 +72,13 @@ class Result:
     def reasons(self) -> list[str]:
         reasons = explain(self.judgement)
         if self.shortcut and not self.shortcut.passed:
-            reasons.insert(
-                0,
-                f"The shortcut ({self.shortcut.description}) is off by {self.shortcut.error:.2g} "
-                "in log-likelihood against the rows themselves. Run pm.sample on problem.build(), "
-                "which uses every row.",
-            )
+            reasons.insert(0, self.shortcut.reason)
         if reasons and self.budget_spent and not self.judgement.rounded:
             reasons.append(
                 f"{', '.join(self.budget_spent)} ran out of budget before reaching a useful "
                 "precision. Give a larger number of draws to go further."
             )
-        return [self.doubt, *reasons] if self.doubt else reasons
+        return [*too_rough(self.approximations), *reasons]
 
     @cached_property
     def model_checks(self) -> list[ModelCheck]:
@@ -181,7 +163,7 @@ class Result:
             text += (
                 f" A shift of {self.judgement.resolution:.2f} posterior sd would have been seen."
             )
-        return " ".join([text, *self.caveats])
+        return " ".join([text, *tolerated(self.approximations), *self.caveats])
 
     @cached_property
     def prior_changes(self) -> list[Change]:
@@ -267,12 +249,8 @@ def finished(result: Result, scrutiny: Scrutiny | None) -> Result:
     problem = result.problem
     assert problem is not None
     if shortcut := problem.shortcut():
-        points = spread_points(result.draws, SHORTCUT_DRAWS)
-        draws = zip(*points.values(), strict=True)
-        errors = [shortcut.error(dict(zip(points, draw, strict=True))) for draw in draws]
-        verified = ShortcutCheck(shortcut.description, float(np.ptp(errors)))
-        result = replace(result, shortcut=verified)
-    result = replace(result, doubt=problem.doubt())
+        result = replace(result, shortcut=ShortcutCheck.of(shortcut, result.draws))
+    result = replace(result, approximations=problem.approximations())
     if scrutiny:
         result = replace(result, scrutiny=scrutiny)
     methods, misfits = list(result.runs), [check.message for check in result.misfits]

@@ -43,6 +43,15 @@ type Exact = Mapping[str, Marginal]
 
 
 @dataclass(frozen=True)
+class Approximation:
+    """`shift` is about how far it moves the estimates on this table, in posterior sd."""
+
+    subject: str
+    shift: float
+    remedy: str
+
+
+@dataclass(frozen=True)
 class Shortcut:
     """A summary of the rows that stands in for them, and the means to verify it."""
 
@@ -96,9 +105,9 @@ class Problem(ABC):
         """Labels within `variables` that the user has fixed, and that are not compared."""
         return ()
 
-    def doubt(self) -> str | None:
-        """In words, why an approximation that all its answers share is too rough for this table."""
-        return None
+    def approximations(self) -> Sequence[Approximation]:
+        """Those that all its answers share, so that no comparison of them could show one."""
+        return ()
 
     # Speed.
 

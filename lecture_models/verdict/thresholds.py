@@ -80,6 +80,13 @@ PLAIN_SHIFT = 1.0
 """An answer differs if a median moves by this many sd, or a width changes by `PLAIN_STRETCH`."""
 PLAIN_STRETCH = 2.0
 
+# Approximations that all the answers share.
+
+APPROXIMATION_MAX_SHIFT = 1.0
+"""In posterior sd. Beyond it, the verdict cannot be "agree"."""
+APPROXIMATION_TOLD_SHIFT = 0.2
+"""Beyond it, the shift is stated beside the verdict."""
+
 # Calibration.
 
 CALIBRATION_FALSE_ALARM = 1e-3

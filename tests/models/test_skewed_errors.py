@@ -5,6 +5,7 @@ import pytest
 from scipy import integrate, stats
 
 import lecture_models as lm
+from lecture_models.checking.shared import too_rough
 from lecture_models.core.draws import spread_points
 from lecture_models.models.intrinsic_scatter.by_hand.posterior import Posterior
 from lecture_models.models.intrinsic_scatter.checks import allowance
@@ -250,7 +251,7 @@ def test_a_flux_limit_gives_the_true_line_and_no_doubt(table):
     found = problem.posterior.variables(problem.posterior.modes[0].ellipsoid.outline())
     for name, truth in ("slope", 1), ("intercept", 0), ("scatter", 0.1):
         assert abs(found[name].mean() - truth) < 3.3 * found[name].std() < 0.4
-    assert problem.doubt() is None
+    assert not too_rough(problem.approximations())
 
 
 def test_a_cut_that_leaves_mostly_noise_is_never_agreed():
@@ -273,13 +274,31 @@ def test_the_direct_integrals_are_level_at_the_truth_where_the_fit_is_not(side, 
     direct = allowance.by_integrals(posterior, problem.data, posterior.values(points)).sum(axis=1)
     steepness = [np.linalg.norm(v[:3] - v[3:]) / 2 for v in (direct, posterior.log_density(points))]
     assert steepness[0] < 3.7 < steepness[1]
-    assert problem.doubt()
+    assert too_rough(problem.approximations())
 
 
 @pytest.mark.parametrize("x_err", [0, 0.3])
 def test_with_normal_errors_the_direct_integrals_move_nothing(x_err):
     problem = lm.IntrinsicScatter(**selected(np.random.default_rng(0), 2000, x_err=x_err))
     assert allowance.shift(problem.posterior) < 0.02
+
+
+def test_the_direct_integrals_follow_a_relation_much_tighter_than_its_range():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 10, 3000)
+    y = rng.normal(x, np.hypot(0.005, 0.005))
+    problem = lm.IntrinsicScatter(x=x[y > 4], y=y[y > 4], y_err=0.005, selected_above=4)
+    assert allowance.shift(problem.posterior) < 0.02
+
+
+def test_any_rows_of_a_table_keep_its_form_of_the_chance_of_selection():
+    """Two surveys, of which the first would by itself have one step, and the second four."""
+    table = flux_table(400, 9, lambda v: 0.1 * v)
+    first = np.arange(len(table["y"])) < 0.4 * len(table["y"])
+    data = lm.IntrinsicScatter(**table | {"y_err": lm.percent(np.where(first, 20, 10))}).data
+    whole = Chance.of(data)
+    for rows in first, ~first:
+        assert Chance.of(data.take(rows)).threshold == pytest.approx(whole.threshold[:, rows], 1e-3)
 
 
 def test_replicates_of_a_selected_table_start_at_its_threshold():

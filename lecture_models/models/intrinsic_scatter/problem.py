@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from lecture_models.core.problem import Exact, Point, Problem, Sampler, Shortcut
+from lecture_models.core.problem import Approximation, Exact, Point, Problem, Sampler, Shortcut
 from lecture_models.models.intrinsic_scatter.data.measurements import Measurements
 from lecture_models.models.intrinsic_scatter.spec.spec import Spec
 
@@ -81,10 +81,11 @@ class LineProblem(Problem):
     def shortcut(self) -> Shortcut | None:
         return self.posterior.shortcut()
 
-    def doubt(self) -> str | None:
-        from lecture_models.models.intrinsic_scatter.checks.allowance import doubt
+    def approximations(self) -> list[Approximation]:
+        from lecture_models.models.intrinsic_scatter.checks import allowance, selected_x
 
-        return doubt(self.posterior)
+        found = allowance.of(self.posterior), selected_x.of(self.posterior)
+        return [approximation for approximation in found if approximation]
 
     def account(self, fit: Fit) -> Account:
         from lecture_models.models.intrinsic_scatter.outputs.account import account

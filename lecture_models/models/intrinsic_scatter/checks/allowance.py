@@ -6,29 +6,29 @@ are set against a direct integral over each row's true y.
 """
 
 import numpy as np
-from scipy.special import log_ndtr, logsumexp
+from scipy.special import log_ndtr, log_softmax, logsumexp
 
+from lecture_models.core.problem import Approximation
 from lecture_models.models.intrinsic_scatter.by_hand.posterior import Posterior
 from lecture_models.models.intrinsic_scatter.data.measurements import Measurements
 from lecture_models.models.intrinsic_scatter.data.readings import Readings
 from lecture_models.models.intrinsic_scatter.data.terms import Terms, expand
 from lecture_models.models.intrinsic_scatter.outputs.given_x import GivenX, given_x
 
-_MOST_SHIFT = 1.0  # in posterior sd
 _MOST_ROWS, _BLOCK = 100_000, 500  # a few rows can make most of the error, so nearly all are read
 _POINTS = 150
 _EXACT = 1e-3  # a row whose error is this small a share of the residuals has no law to speak of
 
 
-def doubt(posterior: Posterior) -> str | None:
+def of(posterior: Posterior) -> Approximation | None:
     cut = posterior.spec.data.threshold
-    if cut is None or cut.is_normal or (moved := shift(posterior)) <= _MOST_SHIFT:
+    if cut is None or cut.is_normal:
         return None
-    return (
-        "With these errors the allowance for selection is approximate. In this table it may move "
-        f"the estimates by {moved:.2g} sd or more, and can mislead the model checks. Leave out the "
-        "rows whose y was expected far short of the threshold, choosing them by x. Or fit log y "
-        "with errors in dex, if they are factors: the allowance is then exact."
+    return Approximation(
+        "the allowance for selection with these errors in y",
+        shift(posterior),
+        "Fit log y with errors in dex, if they are factors. If the cut is deep, leave out the rows "
+        "whose y was expected far short of the threshold, choosing them by x.",
     )
 
 
@@ -87,5 +87,6 @@ def _log_means(log_curve: np.ndarray, true: np.ndarray, given: GivenX) -> np.nda
     for at in np.ndindex(found.shape[:2]):
         variance = np.maximum(given.variance[at] - given.rows.y_var, gaps**2 / 2)
         squares = (true - given.rows.y + given.residual[at]) ** 2 / variance
-        found[at] = logsumexp(log_curve - squares / 2, b=gaps / np.sqrt(variance), axis=0)
+        log_weight = log_softmax(np.log(gaps / np.sqrt(variance)) - squares / 2, axis=0)
+        found[at] = logsumexp(log_curve + log_weight, axis=0)
     return found
