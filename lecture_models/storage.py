@@ -53,6 +53,7 @@ def as_json(result: Result) -> str:
         "priors": account.priors,
         "source": result.source,
         "resolution_sd": result.judgement.resolution,
+        "approximations_sd": {one.subject: one.shift for one in result.approximations},
         "estimates": {label: asdict(e) for label, e in result.estimates.items()},
         "upper_limits": {label: result.estimates[label].q95 for label in account.upper_limits},
         "derived": {fact.key: fact.value for fact in (*account.lead, *account.facts)},

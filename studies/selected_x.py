@@ -12,9 +12,9 @@ from studies.common import POPULATIONS, print_table, repeated
 
 TRUTH = {"slope": 0.8, "intercept": 1.0, "scatter": 0.3}
 Y_ERR = 0.2
-X_ERRORS = 0.15, 0.3, 0.45, 0.7
-TABLES = {100: 48, 1000: 12}
-"""By the number of rows, for each of the `X_ERRORS`."""
+X_ERRORS = 0.15, 0.3, 0.5, 0.8
+TABLES = {100: 120, 1000: 40}
+"""By the number of rows. They are shared equally among the `X_ERRORS`."""
 THRESHOLDS: dict[str, Callable[[np.random.Generator, int], np.ndarray]] = {
     "One for all": lambda _, n: np.full(n, 1.2),
     "Two surveys": lambda rng, n: rng.choice([0.5, 1.6], n),
@@ -29,15 +29,17 @@ def table(rng: np.random.Generator, rows: int, x_err: float, cut: str) -> dict[s
     line = TRUTH["intercept"] + TRUTH["slope"] * true
     y, threshold = rng.normal(line, np.hypot(TRUTH["scatter"], Y_ERR)), THRESHOLDS[cut](rng, size)
     kept = np.flatnonzero(y > threshold)[:rows]
-    columns = {"x": rng.normal(true, x_err), "y": y, "selected_above": threshold}
-    return {name: v[kept] for name, v in columns.items()} | {"x_err": x_err, "y_err": Y_ERR}
+    errors = x_err * rng.uniform(0.5, 1.5, size)
+    columns = {"x": rng.normal(true, errors), "x_err": errors, "y": y, "selected_above": threshold}
+    return {name: v[kept] for name, v in columns.items()} | {"y_err": Y_ERR}
 
 
-def trial(cut: str, rows: int, seed: int) -> list[float]:
+def trial(cut: str, components: int | None, rows: int, seed: int) -> list[float]:
     """Whether the fit is too rough, and then each error in posterior sd."""
     rng = np.random.default_rng([seed, rows])
-    problem = lm.IntrinsicScatter(**table(rng, rows, X_ERRORS[seed // 2 % len(X_ERRORS)], cut))
-    draws = lm.sample(problem, "reference-metropolis", draws=300, tune=300, chains=2, rng=rng)
+    x_err = X_ERRORS[seed * len(X_ERRORS) // TABLES[rows]]
+    problem = lm.IntrinsicScatter(**table(rng, rows, x_err, cut), components=components)
+    draws = lm.sample(problem, "reference-metropolis", draws=200, tune=200, chains=2, rng=rng)
     errors = [draws["posterior"][name].to_numpy() - value for name, value in TRUTH.items()]
     return [bool(too_rough(problem.approximations())), *(np.median(e) / e.std() for e in errors)]
 
@@ -47,12 +49,14 @@ def _cells(errors: np.ndarray) -> list[str]:
     return [str(len(errors)), biases]
 
 
-def row(cut: str, rows: int) -> list[str]:
-    found = np.array(repeated(partial(trial, cut, rows), len(X_ERRORS) * TABLES[rows]))
+def row(cut: str, components: int | None, rows: int) -> list[str]:
+    found = np.array(repeated(partial(trial, cut, components, rows), TABLES[rows]))
     is_rough, errors = found[:, 0] > 0, found[:, 1:]
-    return [cut, f"{rows:,}", *_cells(errors[~is_rough]), *_cells(errors[is_rough])]
+    name = f"{cut}, `components={components}`" if components else cut
+    return [name, f"{rows:,}", *_cells(errors[~is_rough]), *_cells(errors[is_rough])]
 
 
 if __name__ == "__main__":
+    cases = [*((cut, None) for cut in THRESHOLDS), ("One for all", 1)]
     header = ["Thresholds", "Rows", "Passed", "Their bias", "inconclusive", "Their bias"]
-    print_table(header, (row(cut, rows) for cut in THRESHOLDS for rows in TABLES))
+    print_table(header, (row(*case, rows) for case in cases for rows in TABLES))

@@ -254,5 +254,8 @@ def finished(result: Result, scrutiny: Scrutiny | None) -> Result:
     if scrutiny:
         result = replace(result, scrutiny=scrutiny)
     methods, misfits = list(result.runs), [check.message for check in result.misfits]
-    fit = Fit(result.draws, result.estimates, result.exact, methods, result.verdict, misfits)
+    caveats = tolerated(result.approximations)
+    fit = Fit(
+        result.draws, result.estimates, result.exact, methods, result.verdict, misfits, caveats
+    )
     return replace(result, account=problem.account(fit))

@@ -42,23 +42,26 @@ class ShortcutCheck(NamedTuple):
 
 
 def too_rough(approximations: Sequence[Approximation]) -> list[str]:
-    """A reason for each that rules out "agree". One whose shift is NaN does."""
+    """The reasons, if their shifts together rule out "agree". A shift of NaN does."""
+    if sum(one.shift for one in approximations) <= APPROXIMATION_MAX_SHIFT:
+        return []
     return [
-        f"{_in_words(one)} It can also mislead the model checks. {one.remedy}"
+        f"{_in_words(one)} The model checks can be misled too. {one.remedy}"
         for one in approximations
-        if not one.shift <= APPROXIMATION_MAX_SHIFT
+        if not one.shift <= APPROXIMATION_TOLD_SHIFT
     ]
 
 
 def tolerated(approximations: Sequence[Approximation]) -> list[str]:
-    """A sentence for each that leaves the verdict alone, but is not negligible."""
-    return [
-        _in_words(one)
-        for one in approximations
-        if APPROXIMATION_TOLD_SHIFT < one.shift <= APPROXIMATION_MAX_SHIFT
-    ]
+    """A sentence for each that is not negligible, if they leave the verdict alone."""
+    if too_rough(approximations):
+        return []
+    return [_in_words(one) for one in approximations if one.shift > APPROXIMATION_TOLD_SHIFT]
 
 
 def _in_words(one: Approximation) -> str:
     size = f"about {one.shift:.1f} sd" if np.isfinite(one.shift) else "an unknown amount"
-    return f"All the answers approximate {one.subject}, which may move the estimates by {size}."
+    return (
+        f"All the answers approximate {one.subject}, which may move the estimates by {size}. "
+        "Comparing them cannot show that."
+    )

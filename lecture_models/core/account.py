@@ -30,6 +30,8 @@ class Fit:
     verdict: str
     misfits: Sequence[str] = ()
     """The messages of the model checks that failed, as plain text."""
+    caveats: Sequence[str] = ()
+    """What qualifies a verdict of "agree", as plain text."""
 
 
 @dataclass(frozen=True)

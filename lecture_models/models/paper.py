@@ -38,6 +38,7 @@ def methods_text(on_the_model: Sequence[str], fit: Fit, level: float) -> str:
         f"We give posterior medians and central {100 * level:.6g} per cent intervals, "
         r"computed with \texttt{lecture\_models}.",
         _how_it_was_checked(fit),
+        *map(latex.escaped, fit.caveats),
     ]
     if fit.misfits:
         sentences += ["THE MODEL DOES NOT SUIT THE DATA.", *map(latex.escaped, fit.misfits)]

@@ -83,7 +83,7 @@ PLAIN_STRETCH = 2.0
 # Approximations that all the answers share.
 
 APPROXIMATION_MAX_SHIFT = 1.0
-"""In posterior sd. Beyond it, the verdict cannot be "agree"."""
+"""In posterior sd, of all of them together. Beyond it, the verdict cannot be "agree"."""
 APPROXIMATION_TOLD_SHIFT = 0.2
 """Beyond it, the shift is stated beside the verdict."""
 

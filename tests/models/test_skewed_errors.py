@@ -246,7 +246,7 @@ def one_exact_row():
     ],
     ids=["counts", "a weak tie", "some rows hardly cut", "tiny errors", "one exact row"],
 )
-def test_a_flux_limit_gives_the_true_line_and_no_doubt(table):
+def test_a_flux_limit_gives_the_true_line_and_is_not_too_rough(table):
     problem = lm.IntrinsicScatter(**table())
     found = problem.posterior.variables(problem.posterior.modes[0].ellipsoid.outline())
     for name, truth in ("slope", 1), ("intercept", 0), ("scatter", 0.1):

@@ -2,37 +2,55 @@
 
 The true x of the selected rows are taken to come from one population, a few normals. Selection
 gives the real one an edge, and moves that edge with each row's threshold. Neither matters if x is
-exact, and both inflate the scatter as its errors grow. The bias is estimated by a rule whose
-constants are from simulations. `studies/selected_x.py` tries it on others.
+exact, and both bias the fit as its errors grow. The bias is estimated by a rule whose constants
+are from simulations. `studies/selected_x.py` tries it on others.
 """
 
 import numpy as np
 
-from lecture_models.core.problem import Approximation
+from lecture_models.core.problem import Approximation, Point
 from lecture_models.models.intrinsic_scatter.by_hand.posterior import Posterior
+from lecture_models.models.intrinsic_scatter.outputs.prediction import (
+    line_at,
+    scatter_of_a_new_object,
+)
+from lecture_models.models.intrinsic_scatter.spec.spec import Spec
 
-_OF_AN_EDGE, _OF_MOVING = 0.05, 1.4
-_MOST_BLUR = 3.0  # beyond it, the population's shape is fitted from y, and the bias grows no more
+_OF_AN_EDGE, _OF_AN_EDGE_IN_ONE_NORMAL, _OF_MOVING = 0.05, 0.15, 1.4
+_MOST_BLUR = 3.0  # in the simulations, the bias grew no more beyond it
 
 
 def of(posterior: Posterior) -> Approximation | None:
+    """Each row near its threshold adds to the bias, while the posterior narrows as 1 / √rows."""
     spec, data = posterior.spec, posterior.spec.data
-    if data.threshold is None or not data.noisy:
+    if data.threshold is None or spec.population is None:
         return None
-    values = posterior.values(posterior.modes[0].ellipsoid.centre[np.newaxis])
-    slopes = posterior.lines(values)[0, 1:] / spec.scaled.spread
-    variance = data.y_var + values[0, posterior.layout.at.scatter] ** 2
-    blur = min(np.median(data.x_var @ slopes**2 / variance), _MOST_BLUR)
+    peak = posterior.variables(posterior.modes[0].ellipsoid.centre[np.newaxis])
+    of_x = _variance_from_x(spec, peak)
+    of_y = data.y_var + scatter_of_a_new_object(spec, peak, data.x)[0] ** 2
+    of_y, threshold = np.maximum(of_y, of_x / _MOST_BLUR), data.threshold.on_fitted_scale
+    is_near = (data.y - threshold) ** 2 < of_y
+    blur = of_x[is_near] / of_y[is_near]
 
-    threshold = data.threshold.on_fitted_scale
-    near = np.count_nonzero((data.y - threshold) ** 2 < variance)
-    moving = _share_explained(data.x @ slopes, threshold.clip(data.y.min(), data.y.max()))
+    edge = _OF_AN_EDGE if spec.population.is_mixture else _OF_AN_EDGE_IN_ONE_NORMAL
+    line = line_at(spec, peak, data.x)[0]
+    moving = _OF_MOVING * _share_explained(line, threshold.clip(data.y.min(), data.y.max()))
     return Approximation(
         "the population of true x under selection",
-        float(near / np.sqrt(len(data)) * blur * (_OF_AN_EDGE * blur + _OF_MOVING * moving)),
-        "The scatter is then too large, as a rule. If the thresholds differ, fit rows with like "
-        "thresholds apart.",
+        float(np.sum(edge * blur**2 + moving * blur) / np.sqrt(len(data))),
+        "If the thresholds differ, the scatter is likely too large: split the table by threshold, "
+        "and fit each part. Otherwise fit only the rows with the smaller errors in x.",
     )
+
+
+def _variance_from_x(spec: Spec, peak: Point) -> np.ndarray:
+    """What each row's errors in x add to the variance of its y, by the line's own slope there."""
+    x, errors = spec.data.x, np.sqrt(spec.data.x_var)
+    steps = (errors * along for along in np.eye(x.shape[1]))
+    rises = [
+        line_at(spec, peak, x + step / 2) - line_at(spec, peak, x - step / 2) for step in steps
+    ]
+    return np.sum(np.square(rises), axis=0)[0]
 
 
 def _share_explained(values: np.ndarray, by: np.ndarray) -> float:
