@@ -32,15 +32,15 @@ bench: $(READY)
 	$(BIN)/python -m benchmarks $(PARTS)
 
 pins: | $(NEEDS_UV)
-	$(UV) pip compile --quiet --universal --python-version 3.12 --no-header --no-annotate \
+	$(UV) pip compile --quiet --upgrade --universal --python-version 3.14 --no-header --no-annotate \
 		--all-extras --group dev pyproject.toml --output-file requirements.txt
 
 $(READY): requirements.txt pyproject.toml | $(NEEDS_UV)
-	$(UV) venv --quiet --allow-existing .venv || $(UV) venv --quiet --no-config --python '>=3.12' .venv
+	$(UV) venv --quiet --allow-existing .venv || $(UV) venv --quiet --no-config --python '>=3.14' .venv
 	$(UV) pip install --quiet --python .venv --compile-bytecode --requirement requirements.txt --editable .
 	touch $@
 
 # A version file that pyenv cannot satisfy must not stop this step, so it runs from outside.
 $(OWN_UV):
 	cd / && $(PYTHON) -m venv "$(CURDIR)/.tools"
-	.tools/$(SCRIPTS)/pip install --quiet uv==0.14.0
+	.tools/$(SCRIPTS)/pip install --quiet uv==0.14.1

@@ -20,7 +20,7 @@ class Rate(NamedTuple):
     per_second: float
     verdict: str
 
-    def text(self, peer: "Rate | None" = None) -> str:
+    def text(self, peer: Rate | None = None) -> str:
         """A rate whose draws did not agree is bracketed, and gets no ratio."""
         number = _two_digits(self.per_second)
         if self.verdict != "agree":

@@ -89,7 +89,10 @@ def calibrate(
         work = functools.partial(_run_pickled, cloudpickle.dumps((problem, method, settings, seed)))
     with Bars(["replicates"], shown=progressbar) as bars:
         batches = run_jobs(
-            [functools.partial(work, numbers) for numbers in batched(range(replicates), _BATCH)],
+            [
+                functools.partial(work, numbers)
+                for numbers in batched(range(replicates), _BATCH, strict=False)
+            ],
             executor=executor,
             if_lost=_lost,
             progress=bars.reporter("replicates"),

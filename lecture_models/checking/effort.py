@@ -1,7 +1,5 @@
 """How long each method of a check runs: again and longer, until it is useful or out of budget."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

@@ -218,7 +218,7 @@ def _of_arrays(given: Callable[..., Any], count: int) -> Callable[..., np.ndarra
     def at_one(*point: float) -> float:
         try:
             return np.asarray(function(*point), float).item()
-        except (ValueError, ArithmeticError):  # as from math.log(-1)
+        except ValueError, ArithmeticError:  # as from math.log(-1)
             return -np.inf
         except TypeError as error:
             raise DataError(

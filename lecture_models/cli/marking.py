@@ -79,7 +79,7 @@ def _stated(text: str) -> tuple[str, Any]:
                 if hasattr(family, "rvs") and callable(family):
                     options = {str(word.arg): _number(word.value) for word in named}
                     return name.strip(), family(*map(_number, given), **options)
-    except (SyntaxError, ValueError, TypeError, ZeroDivisionError):
+    except SyntaxError, ValueError, TypeError, ZeroDivisionError:
         pass
     raise DataError(
         f"--exact {text!r} is not a variable and one of SciPy's distributions. Give one such as "

@@ -27,7 +27,7 @@ class Grid:
     values: np.ndarray
 
     @classmethod
-    def of(cls, log_density: Callable[..., np.ndarray], near: Sequence[np.ndarray]) -> "Grid":
+    def of(cls, log_density: Callable[..., np.ndarray], near: Sequence[np.ndarray]) -> Grid:
         """The search covers millions of times the spread of the values `near`, and the origin."""
         edges = [_first_edges(values, _FIRST_CELLS[len(near)]) for values in near]
         grid = cls(edges, _at(log_density, [_middles(e) for e in edges]))
@@ -97,7 +97,7 @@ class Grid:
         highest = sorted(np.flatnonzero(is_peak) + 1, key=lambda i: -profile[i])[:_MOST_PEAKS]
         return np.isin(np.arange(len(profile)), np.add.outer(highest, [-1, 0, 1]))
 
-    def _split(self, log_density: Callable[..., Any], axis: int, which: np.ndarray) -> "Grid":
+    def _split(self, log_density: Callable[..., Any], axis: int, which: np.ndarray) -> Grid:
         """Into three, so that each middle stays one, and no value is computed twice."""
         old, edges = self.edges[axis], list(self.edges)
         cuts = old[:-1][which, np.newaxis] + np.outer(np.diff(old)[which], [1 / 3, 2 / 3])

@@ -37,15 +37,15 @@ class Number:
     """The method is faulty on purpose, so the value should miss."""
 
     @classmethod
-    def of(cls, label: str, estimate: Expectation, exact: float, wrong: bool = False) -> "Number":
+    def of(cls, label: str, estimate: Expectation, exact: float, wrong: bool = False) -> Number:
         return cls(label, estimate.mean, estimate.standard_error, exact, wrong)
 
     @classmethod
-    def share(cls, label: str, share: float, trials: int, exact: float) -> "Number":
+    def share(cls, label: str, share: float, trials: int, exact: float) -> Number:
         return cls(label, share, np.sqrt(exact * (1 - exact) / trials), exact)
 
     @classmethod
-    def accepted(cls, label: str, draws: Draws, exact: float) -> "Number":
+    def accepted(cls, label: str, draws: Draws, exact: float) -> Number:
         return cls.share(label, draws.acceptance_rate, draws.proposals or 1, exact)
 
     @property

@@ -24,7 +24,7 @@ class Categories(NamedTuple):
     levels: tuple[str, ...]
     codes: np.ndarray
 
-    def take(self, rows: Any) -> "Categories":
+    def take(self, rows: Any) -> Categories:
         return self._replace(codes=self.codes[rows])
 
     def title(self, level: str) -> str:
@@ -38,7 +38,7 @@ class Names(NamedTuple):
     levels: list[str]
 
     @classmethod
-    def read(cls, table: Any, spec: Any, role: str) -> "Names":
+    def read(cls, table: Any, spec: Any, role: str) -> Names:
         """A categorical keeps its order, and any other column is sorted as a person would."""
         cells, labels = find_cells(table, spec, role), tables.labels(table, spec, role)
         levels = sorted(set(labels) - {""}, key=_natural)

@@ -97,7 +97,7 @@ class MarkovChain:
         """The total variation distance from the stationary law, at steps 0 to `steps`."""
         return np.abs(self.marginals(start, steps) - self.stationary()).sum(axis=1) / 2
 
-    def lazy(self, stay: float = 0.5) -> "MarkovChain":
+    def lazy(self, stay: float = 0.5) -> MarkovChain:
         """The chain that stays put with probability `stay`: the same stationary law, period 1."""
         if not (isinstance(stay, Real) and 0 < stay < 1):
             raise DataError(f"stay is {stay!r}. Give a probability between 0 and 1.")

@@ -131,7 +131,7 @@ def _exchange(pipe: Any, following: int | None) -> tuple[int, Any]:
     try:
         index, result, error = pipe.recv()
         pipe.send(following)
-    except (EOFError, OSError):
+    except EOFError, OSError:
         raise MachineError(
             "A worker process died, perhaps for lack of memory. Free some, or ask for fewer draws."
         ) from None

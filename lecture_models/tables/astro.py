@@ -1,7 +1,5 @@
 """VOTable, and the text formats that describe their own columns, through Astropy."""
 
-from __future__ import annotations
-
 import io
 import re
 import warnings

@@ -1,7 +1,5 @@
 """The rows below a header. Every line becomes a row, is plainly not data, or is reported."""
 
-from __future__ import annotations
-
 import csv
 import io
 from collections.abc import Iterable, Iterator

@@ -1,7 +1,5 @@
 """A checked column, and the rows that several columns have in common."""
 
-from __future__ import annotations
-
 import re
 import shlex
 from collections.abc import Sequence

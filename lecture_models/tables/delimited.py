@@ -1,7 +1,5 @@
 """Text tables whose cells are separated by commas, semicolons, tabs, bars or spaces."""
 
-from __future__ import annotations
-
 import csv
 import re
 from collections.abc import Iterator

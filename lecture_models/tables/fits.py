@@ -1,7 +1,5 @@
 """FITS tables. Astropy reads them, but it looks for nulls after scaling, where they are not."""
 
-from __future__ import annotations
-
 import io
 from typing import Any
 

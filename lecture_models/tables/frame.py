@@ -1,7 +1,5 @@
 """From rows of text to a data frame whose clean columns are numeric."""
 
-from __future__ import annotations
-
 import io
 from contextlib import suppress
 from typing import Any

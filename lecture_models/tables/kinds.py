@@ -1,7 +1,5 @@
 """Reading a column as numbers, flags, limits or labels."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Literal

@@ -4,8 +4,6 @@ Astropy takes a row to be a line, and drops any line that starts with a rule. So
 the rows alone, one to a line.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """Which line of a table is its header, judged from the first few hundred."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence

@@ -1,7 +1,5 @@
 """Finding a column in any kind of table, or taking it from any kind of array."""
 
-from __future__ import annotations
-
 import difflib
 import re
 from collections.abc import Mapping, Sequence

@@ -1,7 +1,5 @@
 """How people write numbers: decimal marks, digit groups, minus signs and words for "missing"."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Cells that hold more than a number: a value with its error, a percentage, or a date."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

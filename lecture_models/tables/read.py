@@ -1,7 +1,5 @@
 """From a file to the reader that its contents call for."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 from typing import Any

@@ -4,8 +4,6 @@ A frame from a file has the usual index 0, 1, 2, ... under the name `INDEX_NAME`
 that renumbers the rows drops that name, and the rows are then named by position.
 """
 
-from __future__ import annotations
-
 import json
 from dataclasses import dataclass
 from functools import cached_property

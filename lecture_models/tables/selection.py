@@ -1,7 +1,5 @@
 """Which cells and rows of a table count: codes for missing values, a condition, and totals."""
 
-from __future__ import annotations
-
 import re
 import shlex
 

@@ -1,7 +1,5 @@
 """From a path or a stream to its bytes, unpacked; and from those to text."""
 
-from __future__ import annotations
-
 import bz2
 import gzip
 import io

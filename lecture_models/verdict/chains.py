@@ -43,7 +43,7 @@ class Chains:
     may_rest: bool = False
     """One value holds so much of the posterior that a right chain need never leave it."""
 
-    def given(self, exact: Marginal) -> "Chains":
+    def given(self, exact: Marginal) -> Chains:
         """The exact answer can tell a chain that is stuck from a value that is certain."""
         if not is_discrete(exact):
             return self._known(discrete=False, elsewhere=1.0)
@@ -51,7 +51,7 @@ class Chains:
         chains = self if are_whole(self.values) else Chains(snapped(exact, self.values))
         return chains._known(discrete=True, elsewhere=1 - (upto - below))
 
-    def among(self, every: Sequence["Chains"]) -> "Chains":
+    def among(self, every: Sequence[Chains]) -> Chains:
         """Without one, so can `every` run of the number, if some chain returns to that value."""
         discrete = all(chains.look_discrete for chains in every)
         returned_to = [chains.atom for chains in every if chains.atom is not None]
@@ -60,7 +60,7 @@ class Chains:
         elsewhere = np.mean([np.mean(chains.values != returned_to[0]) for chains in every])
         return self._known(discrete=discrete, elsewhere=float(elsewhere))
 
-    def _known(self, *, discrete: bool, elsewhere: float) -> "Chains":
+    def _known(self, *, discrete: bool, elsewhere: float) -> Chains:
         may_rest = elsewhere <= TAIL and elsewhere * self.values.shape[1] <= MOST_MISSED_MOVES
         is_same = (discrete, may_rest) == (self.discrete, self.may_rest)
         return self if is_same else Chains(self.values, discrete, bool(may_rest))

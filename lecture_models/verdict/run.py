@@ -1,7 +1,5 @@
 """One method's draws, diagnosed."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass

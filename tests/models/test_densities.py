@@ -53,7 +53,7 @@ def scatter_differences(problem, model):
     differences = []
     for theta in posterior.modes[0].ellipsoid.starts(6, np.random.default_rng(1)):
         point = posterior.variables(theta)
-        log_jacobian = sum(map(log_slope, theta, posterior.parameters.forms))
+        log_jacobian = sum(map(log_slope, theta, posterior.parameters.forms, strict=True))
         if model["variance"] in model.free_RVs:
             log_jacobian += np.log(point["scatter"])
         differences.append(log_density(theta, *args) - log_jacobian - theirs(point))

@@ -92,7 +92,7 @@ def target_in_words(forecast: Forecast) -> str:
 
 def _counts(data: Outcomes) -> ByArm:
     successes, failures = data.arm_totals
-    texts = list(map("{:,.0f} of {:,.0f}".format, successes, successes + failures))
+    texts = list(map("{:,.0f} of {:,.0f}".format, successes, successes + failures, strict=True))
     label = f"Count of {data.name}"
     return ByArm(data.labels("successes"), label, successes.tolist(), texts, data.arms)
 
@@ -100,9 +100,8 @@ def _counts(data: Outcomes) -> ByArm:
 def _next_trial(problem: BetaBernoulli, fit: Fit) -> ByArm:
     data, (yes, no) = problem.data, problem.posterior_shapes
     chances = (yes / (yes + no)).tolist()
-    texts = list(
-        map(digits.rounded, chances, [fit.estimates[mu].sd / 10 for mu in data.labels("mu")])
-    )
+    spreads = [fit.estimates[mu].sd / 10 for mu in data.labels("mu")]
+    texts = list(map(digits.rounded, chances, spreads, strict=True))
     label = f"P({data.name}) next time"
     return ByArm(data.labels("posterior_predictive"), label, chances, texts, data.arms)
 

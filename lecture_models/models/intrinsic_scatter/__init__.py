@@ -1,7 +1,5 @@
 """A line with intrinsic scatter: scaling relations, meta-analysis and meta-regression."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, ClassVar, Literal

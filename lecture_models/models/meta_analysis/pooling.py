@@ -35,7 +35,7 @@ class Interval(NamedTuple):
     def of(cls, estimate: Estimate) -> Self:
         return cls(estimate.median, estimate.q2_5, estimate.q97_5)
 
-    def reported(self, scale: Scale) -> "Interval":
+    def reported(self, scale: Scale) -> Interval:
         with np.errstate(over="ignore"):
             return Interval(*map(float, scale.back(self)))
 
@@ -92,7 +92,7 @@ class Pooling:
         if not (levels or self._means) and "intercept" in self.fit.estimates:
             means = [Interval.of(self.fit.estimates["intercept"])]
         names = self.subgroups.levels if self.subgroups else [None]
-        return [*map(Pooled, names, means, intervals("new"))]
+        return [*map(Pooled, names, means, intervals("new"), strict=True)]
 
     def chances_below(self, reported: float) -> dict[str | None, float]:
         """Of each pooled effect, by its subgroup's title. A factor of many levels has none."""

@@ -24,12 +24,12 @@ class Ellipsoid(NamedTuple):
         """The z of a point, or of many that stand one a row."""
         return (points - self.centre) @ np.linalg.inv(self.factor).T
 
-    def holding(self, entries: np.ndarray) -> "Ellipsoid":
+    def holding(self, entries: np.ndarray) -> Ellipsoid:
         """With no extent along these entries, so that its factor has fewer columns than rows."""
         is_free = ~np.isin(np.arange(len(self.centre)), entries)
         return self._replace(factor=self.factor[:, is_free] * is_free[:, np.newaxis])
 
-    def refitted(self, window: np.ndarray, *, turn: bool = True) -> "Ellipsoid":
+    def refitted(self, window: np.ndarray, *, turn: bool = True) -> Ellipsoid:
         """Move towards (chain, draw, dimension) draws, as far as they differ by more than noise.
 
         Chains that are still on their way show false correlations: `turn=False` keeps the axes.

@@ -99,7 +99,7 @@ class Refit(NamedTuple):
         values = labelled(self.posterior, self.theta[np.newaxis])
         return {name: tabulate(v[0], self.weight) for name, v in values.items()}
 
-    def thinned(self, most: int) -> "Refit":
+    def thinned(self, most: int) -> Refit:
         """Half are kept by their weight and half regardless of it, which keeps the far tails."""
         if len(self.weight) <= most:
             return self

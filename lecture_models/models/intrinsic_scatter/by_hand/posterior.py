@@ -173,14 +173,14 @@ class Posterior:
         return self.variables(self.modes[0].ellipsoid.outline())
 
     @cached_property
-    def working(self) -> "Posterior":
+    def working(self) -> Posterior:
         """The posterior that is sampled: this one, or one that is as right and costs less."""
         if self.spec.is_plain or self.is_summary:
             return self
         spec = coreset(self, fine_enough(self))
         return self if spec is self.spec else Posterior(spec, is_summary=True)
 
-    def under(self, other: Spec) -> "Posterior":
+    def under(self, other: Spec) -> Posterior:
         """With the priors of `other`; on the same subset, unless they move it out of its reach."""
         whole = Posterior(other.with_rows_of(self.spec))
         if len(self.working.spec.data) == len(self.spec.data):

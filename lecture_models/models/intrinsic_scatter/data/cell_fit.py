@@ -61,7 +61,7 @@ class Shape(NamedTuple):
     """How many errors from the reading a true value may well lie."""
 
     @property
-    def grid(self) -> "Grid":
+    def grid(self) -> Grid:
         return _grid(self.reach)
 
     def curve(self, u: np.ndarray) -> np.ndarray:

@@ -123,7 +123,7 @@ class Measurements:
     def as_measured(self) -> Self:
         """With each value where the table has it, and not at its nearest normal's centre."""
         centres, sides = [*self.x.T, self.y], [DETECTION] * len(self.x_names) + [self.side]
-        *x, y = map(_measured, self.readings, centres, sides)
+        *x, y = map(_measured, self.readings, centres, sides, strict=True)
         return replace(self, x=np.reshape(x, self.x.T.shape).T, y=y)
 
 

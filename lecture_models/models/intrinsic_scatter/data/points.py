@@ -36,7 +36,7 @@ def read_x(x: Any, data: Measurements, role: str) -> np.ndarray:
         points = np.array(x, dtype=float)
         is_column = len(names) == 1 and points.ndim < 2
         points = points.reshape(-1, 1) if is_column else np.atleast_2d(points)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         points = np.empty(0)
     if points.shape[1:] != (len(names),) or not (np.abs(points) < LARGEST).all():
         raise DataError(f"The {role} needs a finite number for each of: {', '.join(names)}.")

@@ -18,7 +18,7 @@ class Terms(NamedTuple):
     log_weight: np.ndarray
     counts: np.ndarray
 
-    def take(self, rows: np.ndarray, weight: np.ndarray) -> "Terms":
+    def take(self, rows: np.ndarray, weight: np.ndarray) -> Terms:
         """Those of some rows, each row with a new weight."""
         kept = runs(self.counts, rows)
         data = replace(self.data.take(kept), weight=np.repeat(weight, self.counts[rows]))
@@ -43,7 +43,7 @@ class Terms(NamedTuple):
     def lasts(self) -> np.ndarray:
         return np.cumsum(self.counts) - 1
 
-    def in_layers(self) -> "Terms":
+    def in_layers(self) -> Terms:
         """Each term as a row of its own: every row's first, then every row's second, and so on.
 
         A row that runs out of terms shares its last one out among the layers that remain.
@@ -54,7 +54,7 @@ class Terms(NamedTuple):
         log_weight = self.log_weight[places] - np.log(copies)
         return Terms(self.data.take(places), log_weight, np.ones(len(places), int))
 
-    def blocks(self, size: int) -> list["Terms"]:
+    def blocks(self, size: int) -> list[Terms]:
         """The rows in turn, in blocks of about so many terms."""
         ends = np.r_[0, np.cumsum(self.counts)]
         edges = np.unique([*np.searchsorted(ends, range(0, ends[-1], size)), len(self.counts)])

@@ -64,9 +64,11 @@ def by_group(
         limits = np.flatnonzero(rows.rows.side)
         limited, place = np.unique(codes[limits], return_inverse=True)
         limits, limited, place = map(
-            pm.Data, ["limits", "limited", "limit_group"], [limits, limited, place]
+            pm.Data, ["limits", "limited", "limit_group"], [limits, limited, place], strict=True
         )
-        points, log_weights = map(pm.Data, ["offset_grid", "offset_log_weight"], groups.grid)
+        points, log_weights = map(
+            pm.Data, ["offset_grid", "offset_log_weight"], groups.grid, strict=True
+        )
         unit = rows.side / pt.sqrt(variance)
         centre = (unit * (mean + loading * z_mean[member] - rows.y))[limits, None]
         spread = (unit * loading * pt.sqrt(z_variance)[member])[limits, None]

@@ -50,7 +50,7 @@ class _Belief(NamedTuple):
         variance = variance + _dot(terms, [_dot(terms, row) for row in self.cov])
         return Component(self.log_weight, line.at(self.mean[:q]) + self.mean[-1], variance)
 
-    def after(self, j: int, measured: Any) -> "_Belief":
+    def after(self, j: int, measured: Any) -> _Belief:
         """Once predictor j, which is its true value plus its error, is measured."""
         error = len(self.mean) // 2 + j
         shared = [a + b for a, b in zip(self.cov[j], self.cov[error], strict=True)]

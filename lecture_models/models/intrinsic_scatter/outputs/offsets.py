@@ -28,7 +28,7 @@ class Offsets(NamedTuple):
     unknown: np.ndarray
     """The mean and the variance of that, given the group's other rows. A limit has a draw."""
 
-    def take(self, rows: slice | np.ndarray) -> "Offsets":
+    def take(self, rows: slice | np.ndarray) -> Offsets:
         return Offsets(self.of_groups, *(array[:, rows] for array in self[1:]))
 
 

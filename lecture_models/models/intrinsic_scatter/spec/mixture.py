@@ -16,7 +16,7 @@ class Mixture(NamedTuple):
     mean: np.ndarray
     factor: np.ndarray
 
-    def standardised(self) -> "Mixture":
+    def standardised(self) -> Mixture:
         """Moved and stretched to have that mean and covariance."""
         weight = np.exp(self.log_weight)
         mean = self.mean - weight @ self.mean

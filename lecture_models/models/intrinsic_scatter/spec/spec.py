@@ -165,7 +165,7 @@ class Spec:
         fewer = self.on(replace(self.data.take(rows), weight=weight))
         return replace(fewer, inherited_terms=self.terms.take(rows, weight))
 
-    def with_rows_of(self, other: "Spec") -> Self:
+    def with_rows_of(self, other: Spec) -> Self:
         """On the rows of a model with the same errors and groups, whose terms are known already."""
         return replace(self, scaled=other.scaled, inherited_terms=other.terms)
 

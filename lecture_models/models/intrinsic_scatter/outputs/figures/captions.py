@@ -1,7 +1,5 @@
 """Which pictures a fit has, with their labels and captions."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from functools import partial
 

@@ -1,7 +1,5 @@
 """A large table's rows, counted in the cells of a grid over the view."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

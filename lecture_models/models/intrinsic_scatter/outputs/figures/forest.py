@@ -1,7 +1,5 @@
 """How a forest plot is laid out. It knows nothing of the model."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise

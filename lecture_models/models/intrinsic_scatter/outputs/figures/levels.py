@@ -1,7 +1,5 @@
 """The mean of each level of a factor, for a fit that has no numeric predictor."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The line against one predictor, and its residuals."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any

@@ -1,7 +1,5 @@
 """How rows are drawn: points with bars or a density, arrows for limits, and rings for outliers."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Any, Self
 

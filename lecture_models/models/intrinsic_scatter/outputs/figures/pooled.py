@@ -1,7 +1,5 @@
 """A fit with no predictor: what its forest plot holds, and a compact figure for a long table."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
