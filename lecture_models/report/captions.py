@@ -84,7 +84,7 @@ def _worst(chains: Mapping[str, Chains], badness: Callable[[Chains], float]) -> 
 
 RANK = (
     "How each chain's ranks among all the draws depart from uniform: lines near zero mean chains "
-    "that match. Each p is from ArviZ's test that they do, and chains that match give a p below "
+    "that match. Each p is from ArviZ's test that they do, and well-mixed chains give a p below "
     f"α = {RANK_ALPHA} in about one panel in {1 / RANK_ALPHA:.0f}."
 )
 

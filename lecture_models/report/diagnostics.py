@@ -130,7 +130,7 @@ def _trace(data: xr.Dataset, axes: list[Any], ess: float) -> None:
 
 
 def _rank(data: xr.Dataset, axes: list[Any], ess: float) -> None:
-    data = _thinned(data, np.clip(ess, 20, 100))  # its test is for independent draws
+    data = _thinned(data, 100)  # its test allows for autocorrelation, but needs over 20 draws
     # ArviZ ranks tied draws in the order of their chains. Scores break ties at random.
     data = _dataset([Chains(variable.to_numpy()).scores for variable in data.values()])
     data = _several_chains(data)

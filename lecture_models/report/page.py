@@ -75,6 +75,8 @@ def styled() -> Iterator[None]:
     """Our style, for as long as figures are drawn and saved."""
     with matplotlib.style.context(["default", RC_PARAMS]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", category=FutureWarning, module="arviz")
+        # ArviZ is given thinned draws. The captions have the ESS of the whole run.
+        warnings.filterwarnings("ignore", "At least one parameter has an ESS below", module="arviz")
         yield
 
 
