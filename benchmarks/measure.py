@@ -12,7 +12,7 @@ from lecture_models.checking.users_problem import as_problem
 from lecture_models.core.problem import Exact
 
 
-def _two_digits(value: float) -> str:
+def two_digits(value: float) -> str:
     return f"{float(f'{value:.2g}'):,.10g}"
 
 
@@ -22,10 +22,10 @@ class Rate(NamedTuple):
 
     def text(self, peer: Rate | None = None) -> str:
         """A rate whose draws did not agree is bracketed, and gets no ratio."""
-        number = _two_digits(self.per_second)
+        number = two_digits(self.per_second)
         if self.verdict != "agree":
             return f"[{number}]"
-        return f"{number} ({_two_digits(self.per_second / peer.per_second)}×)" if peer else number
+        return f"{number} ({two_digits(self.per_second / peer.per_second)}×)" if peer else number
 
 
 def rate(

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import special, stats
 from scipy.stats import sampling
 
+from benchmarks.measure import two_digits
 from lecture_models import samplers
 from studies.common import print_table
 
@@ -69,11 +70,11 @@ def _row(name: str, ours: Callable, generator: Callable, size: int) -> dict:
         "seconds": seconds,
         "scipy": type(generator()).__name__,
         "scipy_seconds": scipy_seconds,
-        "ratio": seconds / scipy_seconds,
+        "ratio": two_digits(seconds / scipy_seconds),
     }
 
 
 def main() -> None:
-    cells = "{case}|{draws:,}|{scipy}|{ratio:.2g}"
+    cells = "{case}|{draws:,}|{scipy}|{ratio}"
     header = ["Case", "Draws", "SciPy's generator", "Our time ÷ SciPy's"]
     print_table(header, (cells.format(**row).split("|") for row in rows()))
